@@ -1,0 +1,45 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "vins_mission_tf"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Visual-inertial odometry as a guarded aircraft pose in a level frame.",
+    license="Apache-2.0",
+    maintainer="vins_mission_tf maintainers",
+    maintainer_email="maintainers@example.org",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={"": ["py.typed", "*.html", "*.msg"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*.yaml") + glob("config/*.rviz")),
+        (f"share/{NAME}/config/calibration", glob("config/calibration/*.yaml")),
+    ],
+    # The nodes need only the first three; the rest serve the command line.
+    install_requires=[
+        "numpy>=1.21",
+        "PyYAML>=5.4",
+        "transforms3d>=0.3.1",
+        "Jinja2>=3.0",
+        "plotly>=6",
+        "rosbags>=0.11.11,<0.12",
+        "tqdm>=4.60",
+    ],
+    extras_require={},
+    entry_points={
+        "console_scripts": [
+            f"alignment_node = {NAME}.nodes.alignment:main",
+            f"imu_node = {NAME}.nodes.imu:main",
+            f"pico_node = {NAME}.nodes.pico:main",
+            f"static_tf_node = {NAME}.nodes.static_tf:main",
+            f"bag_player = {NAME}.player:main",
+            f"vins-mission-tf = {NAME}.cli:main",
+        ]
+    },
+)

@@ -1,0 +1,102 @@
+"""What every chain has in common, and all that a host knows of one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..ports import Input, Output, StampedInput
+from ..samples import SECOND, Diagnostics, Event, Level, Status
+from ..settings import Settings
+
+TICK = SECOND // 20
+DIAGNOSTICS_PERIOD = SECOND
+
+Service = Callable[[int], tuple[bool, str]]
+"""A Trigger: takes the time, and returns success and a message."""
+
+InputT = TypeVar("InputT", bound=Input[Any])
+OutputT = TypeVar("OutputT", bound=Output[Any])
+
+
+class Every:
+    """Comes due once a period, and at once when time has gone backwards."""
+
+    def __init__(self, period: int) -> None:
+        self._period = period
+        self._next = 0
+
+    def due(self, now: int) -> bool:
+        if self._next - self._period <= now < self._next:
+            return False
+        self._next = now - now % self._period + self._period
+        return True
+
+
+class Chain(ABC):
+    """A host feeds `inputs`, connects `outputs`, `services` and `announce`, and calls `tick`."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name = name
+        self.settings = settings
+        self.inputs: list[Input[Any]] = []
+        self.outputs: list[Output[Any]] = []
+        self.services: dict[str, Service] = {}
+        self.announce: Callable[[Event], None] = lambda event: None
+        self._diagnostics: Output[Diagnostics] = self.add_output(
+            Output("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+        )
+        self._diagnostics_timer = Every(DIAGNOSTICS_PERIOD)
+        self._status_changed = False
+        self._counted: dict[str, tuple[int, int]] = {}
+        self._rates: dict[str, float] = {}
+
+    def add_input(self, port: InputT) -> InputT:
+        """An input with an empty topic is off: it exists, and no host feeds it."""
+        if port.topic:
+            port.topic = self.settings.resolve(port.topic)
+            self.inputs.append(port)
+        return port
+
+    def add_output(self, port: OutputT) -> OutputT:
+        port.topic = self.settings.resolve(port.topic)
+        self.outputs.append(port)
+        return port
+
+    def report(self, stamp: int, level: Level, kind: str, detail: str, **values: object) -> None:
+        self._status_changed = True
+        self.announce(Event(stamp, level, kind, detail, values))
+
+    @abstractmethod
+    def status(self, now: int) -> Status:
+        """The state and the reason for it."""
+
+    def shortfall(self, now: int) -> str:
+        """At the end of a recording: why the chain never did its job, or "" if it did."""
+        return ""
+
+    def tick(self, now: int) -> None:
+        """Called every `TICK` of the host's clock."""
+        if due := self._diagnostics_timer.due(now):
+            self._measure_rates(now)
+        if (due or self._status_changed) and self._diagnostics.wanted():
+            self._status_changed = False
+            level, message, values = self.status(now)
+            status = Status(level, message, {**values, **self._input_values(now)})
+            self._diagnostics.send(Diagnostics(now, self.settings.resolve(self.name), status))
+
+    def _measure_rates(self, now: int) -> None:
+        for port in self.inputs:
+            then, count = self._counted.get(port.name, (now, 0))
+            self._rates[port.name] = (port.accepted - count) * SECOND / max(now - then, SECOND // 2)
+            self._counted[port.name] = now, port.accepted
+
+    def _input_values(self, now: int) -> dict[str, object]:
+        values: dict[str, object] = {}
+        for port in self.inputs:
+            values[f"{port.topic} rate"] = f"{self._rates[port.name]:.1f} Hz"
+            if isinstance(port, StampedInput) and port.accepted:
+                values[f"{port.topic} age"] = f"{(now - port.stamp) / SECOND:.3f} s"
+                values[f"{port.topic} gaps"] = port.gaps
+            values[f"{port.topic} dropped"] = port.drops.total()
+            values.update({f"{port.topic} dropped: {why}": n for why, n in port.drops.items()})
+        return values

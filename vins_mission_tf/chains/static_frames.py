@@ -1,0 +1,20 @@
+"""Frames that the parameters alone define."""
+
+from ..ports import Delivery, Output
+from ..samples import Transform, Transforms
+from ..settings import Rig, Settings
+from ..settings.rig import X_LINK_C
+
+
+def static_tf_output() -> Output[Transforms]:
+    """Each message must hold all of its sender's frames: a late listener gets only the last."""
+    return Output("/tf_static", "tf2_msgs/msg/TFMessage", delivery=Delivery.LATCHED)
+
+
+def mount_frames(settings: Settings) -> list[Transform]:
+    """The mount and the optical rotation, which together are `X_BC`."""
+    X_BC, tf = Rig.from_settings(settings).X_BC, settings.tf
+    if X_BC is None:
+        return []
+    base, link, optical = map(settings.frame, (tf.base_link, tf.camera_link, tf.camera_optical))
+    return [Transform(base, link, X_BC @ X_LINK_C.inverse()), Transform(link, optical, X_LINK_C)]

@@ -1,0 +1,7 @@
+"""Rotations, poses and axis conventions. `R_XY` takes Y coordinates to X coordinates."""
+
+from .pose import Pose
+from .rotation import Rotation
+from .vector import Vector
+
+__all__ = ["Pose", "Rotation", "Vector"]

@@ -1,0 +1,38 @@
+"""Every axis convention of the aircraft, stated once. The letters are those of docs/frames.md."""
+
+import math
+
+from .rotation import Rotation
+from .vector import Vector
+
+G = 9.80665
+GRAVITY: Vector = (0.0, 0.0, -G)
+
+R_FLU_OPTICAL = Rotation(-0.5, 0.5, -0.5, 0.5)
+R_FLU_FRD = Rotation(1.0, 0.0, 0.0, 0.0)
+R_ENU_NED = Rotation(math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)
+R_AN = Rotation.from_yaw(math.pi / 2)
+
+
+def flip_flu_frd(v: Vector) -> Vector:
+    """FLU coordinates to FRD, or back."""
+    return (v[0], -v[1], -v[2])
+
+
+def enu_flu_from_ned_frd(R_NED_FRD: Rotation) -> Rotation:
+    return R_ENU_NED @ R_NED_FRD @ R_FLU_FRD
+
+
+def heading_of(R_AB: Rotation) -> float:
+    """The compass angle, 0 to 2π: zero is north and clockwise is positive."""
+    return (math.pi / 2 - R_AB.yaw()) % math.tau
+
+
+def north_from_level(heading: float) -> Rotation:
+    """`R_NH`."""
+    return Rotation.from_yaw(-heading)
+
+
+def world_alignment(R_level: Rotation, R_WB: Rotation) -> Rotation:
+    """`R_HW`, from the aircraft's attitude as the autopilot and as VINS see it at one instant."""
+    return R_level @ R_WB.inverse()

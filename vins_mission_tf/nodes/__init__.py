@@ -1,0 +1,1 @@
+"""The rclpy host, and the entry point of each node."""

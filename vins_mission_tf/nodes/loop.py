@@ -1,0 +1,134 @@
+"""A wait set that is built once, in place of `rclpy.spin`, which rebuilds one for each message.
+
+This is the only file that uses rclpy's private handles. It runs subscriptions, services and the
+jobs given to `every`; our nodes have no other entities.
+"""
+
+import signal
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.subscription import Subscription
+
+SERVICE_PERIOD = 100_000_000
+# Bounds the time that one flooded topic can keep the others waiting.
+MAX_BATCH = 200
+
+
+def raw_publish(publisher: Publisher) -> Callable[[bytes], None]:
+    publish: Callable[[bytes], None] = publisher.handle.publish_raw
+    return publish
+
+
+def subscriber_count(publisher: Publisher) -> Callable[[], Any]:
+    count: Callable[[], int] = publisher.handle.get_subscription_count
+    return count
+
+
+@dataclass
+class _Job:
+    period: int
+    run: Callable[[], None]
+    due: int = 0
+
+
+class Loop:
+    """Runs a node until SIGINT or SIGTERM. Periods are nanoseconds of the steady clock."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._jobs = [_Job(SERVICE_PERIOD, self._serve)]
+        self._deferred: list[Subscription] = []
+        self._known: list[Subscription] | None = None
+        self._services = list(node.services)
+        self._service_set = self._wait_set(services=len(self._services))
+        self._running = True
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: self.stop())
+
+    def every(self, period: int, run: Callable[[], None]) -> None:
+        self._jobs.append(_Job(period, run))
+
+    def defer(self, subscription: Subscription) -> None:
+        """Never wake for this subscription: read it first whenever something else wakes us."""
+        self._deferred.append(subscription)
+
+    def stop(self) -> None:
+        self._running = False
+
+    def run(self) -> None:
+        while self._running:
+            self._read_until(self._run_due_jobs())
+
+    def _wait_set(self, subscriptions: int = 0, services: int = 0) -> Any:
+        return _rclpy.WaitSet(subscriptions, 0, 0, 0, services, 0, self._node.context.handle)
+
+    def _run_due_jobs(self) -> int:
+        now = time.monotonic_ns()
+        for job in self._jobs:
+            if now >= job.due:
+                # On a common grid, so that jobs share their wake-ups.
+                job.due = now - now % job.period + job.period
+                job.run()
+        return min(job.due for job in self._jobs)
+
+    def _read_until(self, deadline: int) -> None:
+        subscriptions = list(self._node.subscriptions)
+        if subscriptions != self._known:
+            self._known = subscriptions
+            waking = [s for s in subscriptions if s not in self._deferred]
+            self._handles = [s.handle for s in waking]
+            self._readers = [_reader(s) for s in waking]
+            self._deferred_readers = [_reader(s) for s in self._deferred]
+            self._subscription_set = self._wait_set(subscriptions=len(waking))
+        wait_set, clock = self._subscription_set, time.monotonic_ns
+        while True:
+            remaining = max(deadline - clock(), 0)
+            if self._handles:
+                wait_set.clear_entities()
+                for handle in self._handles:
+                    wait_set.add_subscription(handle)
+                wait_set.wait(remaining)
+            else:
+                time.sleep(remaining / 1e9)
+            for read in self._deferred_readers:
+                read()
+            for index, read in enumerate(self._readers):
+                if wait_set.is_ready("subscription", index):
+                    read()
+            if clock() >= deadline:
+                return
+
+    def _serve(self) -> None:
+        """Services are polled, because each entity in a wait set costs time on every message."""
+        if len(services := list(self._node.services)) != len(self._services):
+            self._services, self._service_set = services, self._wait_set(services=len(services))
+        self._service_set.clear_entities()
+        for service in services:
+            self._service_set.add_service(service.handle)
+        self._service_set.wait(0)
+        for index, service in enumerate(services):
+            if self._service_set.is_ready("service", index):
+                request, header = service.handle.service_take_request(service.srv_type.Request)
+                if header is not None:
+                    response = service.callback(request, service.srv_type.Response())
+                    service.send_response(response, header)
+
+
+def _reader(subscription: Subscription) -> Callable[[], None]:
+    take, callback = subscription.handle.take_message, subscription.callback
+    msg_type, raw = subscription.msg_type, subscription.raw
+
+    def read() -> None:
+        for _ in range(MAX_BATCH):
+            taken = take(msg_type, raw)
+            if taken is None:
+                return
+            callback(taken[0])
+
+    return read

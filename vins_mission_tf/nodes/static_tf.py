@@ -1,0 +1,25 @@
+"""`static_tf_node`: frames that never change, so the stock broadcaster serves."""
+
+from rclpy.node import Node
+from rclpy.serialization import deserialize_message
+from tf2_msgs.msg import TFMessage
+from tf2_ros import StaticTransformBroadcaster
+
+from ..chains.static_frames import mount_frames
+from ..samples import Transforms
+from ..settings import Settings
+from ..wire import encode
+from .host import run_node
+from .loop import Loop
+
+
+def _broadcast(node: Node, settings: Settings, _: Loop) -> object:
+    frames = Transforms(node.get_clock().now().nanoseconds, mount_frames(settings))
+    message = deserialize_message(encode.transforms()(frames), TFMessage)
+    broadcaster = StaticTransformBroadcaster(node)
+    broadcaster.sendTransform(message.transforms)
+    return broadcaster
+
+
+def main() -> int:
+    return run_node("static_tf_node", _broadcast)

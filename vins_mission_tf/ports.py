@@ -1,0 +1,138 @@
+"""What a chain declares, and a host connects: its inputs and outputs."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Generic, Protocol, TypeVar
+
+from .samples import SECOND
+
+S = TypeVar("S")
+
+
+class Stamped(Protocol):
+    @property
+    def stamp(self) -> int: ...
+
+
+T = TypeVar("T", bound=Stamped)
+
+
+class Delivery(Enum):
+    RELIABLE = auto()
+    BEST_EFFORT = auto()
+    LATCHED = auto()
+
+
+def _discard(_: object) -> None:
+    """Where samples go until a host connects the output."""
+
+
+@dataclass(eq=False)
+class Output(Generic[S]):
+    """A topic to publish. `frames` are the names that its encoder puts in every message.
+
+    The host sets `send`, and `wanted`, which is false while nobody listens.
+    """
+
+    topic: str
+    msgtype: str
+    frames: tuple[str, ...] = ()
+    delivery: Delivery = Delivery.RELIABLE
+    send: Callable[[S], None] = _discard
+    wanted: Callable[[], bool] = lambda: True
+
+
+@dataclass(eq=False)
+class Input(Generic[S]):
+    """A topic to read as samples of `kind`, with its counts.
+
+    `name` is the parameter that holds the topic, and `options` go to the decoder. A replay
+    refuses a bag without a `required` topic. An input that is not `urgent` causes no output by
+    itself, so a host may leave it waiting until something else arrives.
+    """
+
+    name: str
+    topic: str
+    kind: type[S]
+    handle: Callable[[S, int], None]
+    options: Mapping[str, object] = field(default_factory=dict)
+    required: bool = False
+    urgent: bool = True
+    delivery: Delivery = Delivery.BEST_EFFORT
+
+    accepted: int = 0
+    drops: Counter[str] = field(default_factory=Counter)
+    receipt: int = 0
+    """When the last good message arrived."""
+    trouble: str = ""
+    """Why the newest message was dropped, or why none can be read."""
+
+    def deliver(self, sample: S, now: int) -> None:
+        self.accepted += 1
+        self.receipt = now
+        self.trouble = ""
+        self.handle(sample, now)
+
+    def drop(self, reason: str) -> None:
+        self.drops[reason] += 1
+        self.trouble = reason
+
+    def heard_within(self, duration: int, now: int) -> bool:
+        return self.accepted > 0 and abs(now - self.receipt) <= duration
+
+    def silence(self, now: int) -> str:
+        """Why nothing usable is arriving, for a status message."""
+        if self.trouble:
+            return f"{self.trouble} ({self.topic}); check {self.name}"
+        if self.accepted:
+            return f"{self.topic} has been silent for {(now - self.receipt) / SECOND:.2f} s"
+        return f"no message on {self.topic}; check {self.name} and that its publisher runs"
+
+
+MAX_REORDERING = SECOND // 4
+MAX_LEAP = SECOND // 2
+SAMPLES_TO_CONFIRM_STEP = 3
+GAP_IN_PERIODS = 2.5
+
+
+@dataclass(eq=False)
+class StampedInput(Input[T]):
+    """An input whose stamps rise. A clock that steps is followed once a few samples agree."""
+
+    stamp: int = 0
+    period: float = 0.0
+    """The usual nanoseconds between stamps."""
+    gaps: int = 0
+    _stray_stamp: int = 0
+    _strays: int = 0
+
+    def deliver(self, sample: T, now: int) -> None:
+        stamp = sample.stamp
+        step = stamp - self.stamp
+        if self.accepted and 0 < step <= max(now - self.receipt, 0) + MAX_LEAP:
+            period = self.period or step
+            if step > GAP_IN_PERIODS * period:
+                self.gaps += 1
+                step = int(GAP_IN_PERIODS * period)
+            self.period = period + 0.05 * (step - period)
+        elif reason := self._objection(stamp):
+            self.drop(reason)
+            return
+        self.stamp, self._strays = stamp, 0
+        Input.deliver(self, sample, now)
+
+    def _objection(self, stamp: int) -> str:
+        if stamp == 0:
+            return "stamps are zero"
+        if not self.accepted:
+            return ""
+        if stamp == self.stamp:
+            return "stamp is repeated"
+        if not 0 < self.stamp - stamp <= MAX_REORDERING:
+            agrees = 0 < stamp - self._stray_stamp <= MAX_LEAP
+            self._stray_stamp, self._strays = stamp, self._strays + 1 if agrees else 1
+            if self._strays >= SAMPLES_TO_CONFIRM_STEP:
+                return ""
+        return "stamp is out of order" if stamp < self.stamp else "stamp leaps ahead"

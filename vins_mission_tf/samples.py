@@ -1,0 +1,126 @@
+"""What passes between chains and the wire. Stamps are integer nanoseconds."""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from .geometry import Pose, Rotation, Vector
+
+SECOND = 1_000_000_000
+
+Covariance = Sequence[float]
+"""6×6, row by row: x, y, z, then rotation about x, y, z."""
+
+
+def nanoseconds(seconds: float) -> int:
+    return round(seconds * SECOND)
+
+
+class Odometry(NamedTuple):
+    """A pose with whatever else its message holds; what it lacks is None."""
+
+    stamp: int
+    pose: Pose
+    linear: Vector | None = None
+    angular: Vector | None = None
+    pose_covariance: Covariance | None = None
+    twist_covariance: Covariance | None = None
+
+
+class Attitude(NamedTuple):
+    """`R_AB`: the FLU aircraft in ENU. Only PX4 counts its resets and gives the last one's yaw."""
+
+    stamp: int
+    R_AB: Rotation
+    reset_count: int | None = None
+    reset_yaw: float = 0.0
+
+
+class Imu(NamedTuple):
+    """Angular rate and specific force."""
+
+    stamp: int
+    rate: Vector
+    force: Vector
+
+
+class Arming(NamedTuple):
+    """`armed` is None while the autopilot is disconnected. A `periodic` report expires."""
+
+    armed: bool | None
+    periodic: bool
+
+
+class MissionFrame(NamedTuple):
+    """What the alignment chain tells the IMU chain: the aircraft in the frame latched then."""
+
+    stamp: int
+    latched: int
+    R_MB: Rotation
+    resting: bool
+
+
+class StampedPose(NamedTuple):
+    stamp: int
+    pose: Pose
+
+
+class Twist(NamedTuple):
+    """A velocity or an acceleration."""
+
+    stamp: int
+    linear: Vector
+    angular: Vector
+
+
+class Transform(NamedTuple):
+    parent: str
+    child: str
+    pose: Pose
+
+
+class Transforms(NamedTuple):
+    stamp: int
+    transforms: Sequence[Transform]
+
+
+class Px4Odometry(NamedTuple):
+    """The aircraft in M, still in FLU axes. Variances are per axis."""
+
+    stamp: int
+    pose: Pose
+    velocity: Vector | None
+    position_variance: Vector | None
+    orientation_variance: Vector | None
+    velocity_variance: Vector | None
+    reset_count: int
+
+
+class Level(IntEnum):
+    """As in `diagnostic_msgs/DiagnosticStatus`."""
+
+    OK = 0
+    WARN = 1
+    ERROR = 2
+
+
+class Status(NamedTuple):
+    level: Level
+    message: str
+    values: Mapping[str, object] = {}
+
+
+class Diagnostics(NamedTuple):
+    stamp: int
+    name: str
+    status: Status
+
+
+class Event(NamedTuple):
+    """Something to log and to list in a replay's summary. An ERROR makes the flight a failure."""
+
+    stamp: int
+    level: Level
+    kind: str
+    detail: str
+    values: Mapping[str, object] = {}

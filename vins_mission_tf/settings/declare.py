@@ -1,0 +1,116 @@
+"""How a parameter is declared, and how a typed or overridden value becomes its type."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+Parser = Callable[[object], object]
+"""Takes text from a file, or a value from ROS, and raises ValueError with what it expected."""
+
+
+@dataclass(frozen=True)
+class Declaration:
+    parse: Parser
+    help: str
+
+
+def parameter(default: object, parse: Parser, help: str) -> Any:
+    """A field of a settings section. A default of None means "worked out from the rest"."""
+    return field(default=default, metadata={"declaration": Declaration(parse, help)})
+
+
+def describe(value: object) -> str:
+    shown = "a section" if isinstance(value, dict) else repr(value)
+    return shown if len(shown) <= 60 else shown[:57] + "..."
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"expected text, got {describe(value)}")
+    return value.strip()
+
+
+def path(value: object) -> Path | None:
+    """The loader makes it relative to the parameter file."""
+    name = text(value).replace("\\", "/")
+    try:
+        return Path(name).expanduser() if name else None
+    except RuntimeError:
+        raise ValueError(f"{describe(name)} is in the home of an unknown user") from None
+
+
+def matching(pattern: str, expected: str) -> Parser:
+    def parse(value: object) -> str:
+        name = text(value)
+        if len(name) > 200 or not re.fullmatch(pattern, name, re.ASCII):
+            raise ValueError(f"expected {expected}, got {describe(value)}")
+        return name
+
+    return parse
+
+
+topic = matching(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", 'a ROS topic name, or "" for none')
+frame = matching(r"[\w.-][\w./-]*", "a frame name without spaces or a leading slash")
+
+
+def boolean(value: object) -> bool:
+    word = str(value).strip().lower()
+    if word in ("true", "yes", "on", "1"):
+        return True
+    if word in ("false", "no", "off", "0"):
+        return False
+    raise ValueError(f"expected true or false, got {describe(value)}")
+
+
+def choice(*options: str) -> Parser:
+    def parse(value: object) -> str:
+        word = str(value).strip().lower()
+        if word not in options:
+            raise ValueError(f"expected one of {', '.join(options)}, got {describe(value)}")
+        return word
+
+    return parse
+
+
+def finite(value: object) -> float:
+    try:
+        result = float(str(value).replace("−", "-"))
+    except ValueError:
+        result = math.nan
+    if not math.isfinite(result):
+        raise ValueError(f"expected a number such as 0.25, got {describe(value)}")
+    return result
+
+
+def number(low: float, high: float, unit: str = "") -> Callable[[object], float]:
+    def parse(value: object) -> float:
+        result = finite(value)
+        if not low <= result <= high:
+            raise ValueError(f"expected {low:g} to {high:g} {unit}".rstrip() + f", got {result:g}")
+        return result
+
+    return parse
+
+
+def triple(limit: float, unit: str) -> Parser:
+    element = number(-limit, limit, unit)
+
+    def parse(value: object) -> tuple[float, ...]:
+        if not isinstance(value, list | tuple) or len(value) != 3:
+            raise ValueError(f"expected three numbers as [a, b, c], got {describe(value)}")
+        return tuple(map(element, value))
+
+    return parse
+
+
+def matrix_entries(value: object) -> list[float]:
+    """The numbers of a matrix, row by row, whether it is nested or flat."""
+    if not isinstance(value, list | tuple):
+        raise ValueError(f"expected a matrix as a list of numbers, got {describe(value)}")
+    rows = [row if isinstance(row, list | tuple) else [row] for row in value]
+    if len({len(row) for row in rows}) > 1:
+        raise ValueError("expected a matrix, got rows of different lengths")
+    return [finite(entry) for row in rows for entry in row]

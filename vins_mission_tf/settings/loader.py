@@ -1,0 +1,118 @@
+"""The one reader of parameter files, for launch files, nodes and commands alike."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ..errors import InputError
+from .declare import boolean
+from .schema import Origin, Settings
+from .yaml_file import read_yaml
+
+NODES = ("alignment_node", "imu_node", "pico_node", "static_tf_node")
+DECLARED = {name: declaration for name, _, declaration in Settings().parameters()}
+SECTIONS = {name.partition(".")[0] for name in DECLARED}
+
+
+def load_settings(
+    file: Path | str | None = None,
+    overrides: Mapping[str, object] | None = None,
+    namespace: str = "",
+) -> Settings:
+    """The file's parameters, then `overrides` by dotted name. Raises InputError in one line."""
+    path = None if file is None else Path(file).expanduser()
+    namespace = f"/{namespace.strip('/')}".rstrip("/")
+    values: dict[str, object] = {}
+    if path is not None:
+        values = _parse(_own_values(path, namespace), str(path), path.parent)
+    values |= _parse(overrides or {}, "parameter override", Path())
+    settings = Settings(Origin(path, namespace, bool(values.pop("use_sim_time", False))))
+    for name, value in values.items():
+        section, key = name.split(".")
+        settings = replace(settings, **{section: replace(getattr(settings, section), **{key: value})})
+    return settings
+
+
+def _parse(values: Mapping[str, object], source: str, folder: Path) -> dict[str, object]:
+    parsed: dict[str, object] = {}
+    for name, value in values.items():
+        if name not in DECLARED and name != "use_sim_time":
+            raise InputError(f"{source}: {name}: unknown parameter{_suggestion(name)}")
+        try:
+            if value is None:
+                raise ValueError('has no value; give one, or "" for none, or remove the line')
+            result = DECLARED[name].parse(value) if name in DECLARED else boolean(value)
+        except ValueError as error:
+            raise InputError(f"{source}: {name}: {error}") from None
+        parsed[name] = (folder / result).absolute() if isinstance(result, Path) else result
+    return parsed
+
+
+def _suggestion(name: str) -> str:
+    if name in SECTIONS:
+        return "; it is a section, so put 'key: value' lines under it, with a space after the colon"
+    leaf = name.rpartition(".")[2]
+    close = get_close_matches(name, DECLARED, n=1, cutoff=0.7)
+    close = close or [known for known in DECLARED if known.endswith(f".{leaf}")]
+    return f"; did you mean {close[0]}?" if close else ""
+
+
+def _own_values(path: Path, namespace: str) -> dict[str, object]:
+    """The sections for our nodes as one, so that they cannot disagree about the aircraft."""
+    content = read_yaml(path)
+    if not any(name.startswith("/") or _holds_parameters(content[name]) for name in content):
+        return _flatten(path, content.get("ros__parameters", content), {})
+    shared: dict[str, object] = {}
+    per_node: dict[str, object] = {}
+    sections = dict(_sections(path, content, ""))
+    matched = False
+    for pattern, values in sections.items():
+        nodes = [node for node in NODES if _matches(pattern, f"{namespace}/{node}", node)]
+        if nodes:
+            matched = True
+            _flatten(path, values, shared if pattern == "/**" else per_node)
+        elif close := get_close_matches(name := pattern.rpartition("/")[2], NODES, 1, 0.85):
+            if name != close[0]:
+                raise InputError(f"{path}: {name}: unknown node; did you mean {close[0]}?")
+    if not matched:
+        raise InputError(
+            f"{path}: no section is for this package in namespace {namespace or '/'}; "
+            f"found {', '.join(sections)}"
+        )
+    return shared | per_node
+
+
+def _matches(pattern: str, full_name: str, name: str) -> bool:
+    return pattern == f"/{name}" or fnmatchcase(full_name, pattern.replace("/**/", "*/"))
+
+
+def _holds_parameters(content: object) -> bool:
+    return isinstance(content, dict) and any(
+        name == "ros__parameters" or _holds_parameters(value) for name, value in content.items()
+    )
+
+
+def _sections(path: Path, content: dict[str, object], node: str) -> Iterator[tuple[str, object]]:
+    for name, value in content.items():
+        if name == "ros__parameters":
+            yield node, value
+        elif isinstance(value, dict) and (_holds_parameters(value) or not node):
+            yield from _sections(path, value, f"{node}/{name.strip('/')}")
+        else:
+            raise InputError(f"{path}: {name}: must be under ros__parameters (two underscores)")
+
+
+def _flatten(
+    path: Path, content: object, values: dict[str, object], prefix: str = ""
+) -> dict[str, object]:
+    if content is not None and not isinstance(content, dict):
+        raise InputError(f"{path}: ros__parameters: expected lines of the form 'key: value'")
+    for key, value in (content or {}).items():
+        name = prefix + key
+        if name not in DECLARED and (isinstance(value, dict) or (name in SECTIONS and not value)):
+            _flatten(path, value, values, f"{name}.")
+        elif values.setdefault(name, value) != value:
+            raise InputError(f"{path}: {name}: is given twice with different values")
+    return values

@@ -1,0 +1,56 @@
+"""All parameters together, by their dotted names."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+from ..errors import InputError
+from . import mission
+from .declare import Declaration
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the settings came from, and where they are used."""
+
+    file: Path | None = None
+    namespace: str = ""
+    use_sim_time: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    origin: Origin = field(default_factory=Origin)
+    vins: mission.Vins = field(default_factory=mission.Vins)
+    attitude: mission.AttitudeSource = field(default_factory=mission.AttitudeSource)
+    flight_imu: mission.FlightImu = field(default_factory=mission.FlightImu)
+    camera_imu: mission.CameraImu = field(default_factory=mission.CameraImu)
+    mount: mission.Mount = field(default_factory=mission.Mount)
+    latch: mission.Latch = field(default_factory=mission.Latch)
+    guard: mission.Guard = field(default_factory=mission.Guard)
+    covariance: mission.CovarianceFloor = field(default_factory=mission.CovarianceFloor)
+    fast_odometry: mission.FastOdometry = field(default_factory=mission.FastOdometry)
+    acceleration: mission.Acceleration = field(default_factory=mission.Acceleration)
+    autopilot: mission.Autopilot = field(default_factory=mission.Autopilot)
+    tf: mission.Tf = field(default_factory=mission.Tf)
+
+    def parameters(self) -> Iterator[tuple[str, object, Declaration]]:
+        """The dotted name, value and declaration of each parameter."""
+        for section in fields(self):
+            values = getattr(self, section.name)
+            for key in fields(values):
+                if declaration := key.metadata.get("declaration"):
+                    yield f"{section.name}.{key.name}", getattr(values, key.name), declaration
+
+    def frame(self, name: str) -> str:
+        """A frame's name with this aircraft's prefix."""
+        if self.tf.prefix is not None:
+            return self.tf.prefix + name
+        return f"{self.origin.namespace}/{name}".lstrip("/")
+
+    def resolve(self, topic: str) -> str:
+        """A topic's full name, as ROS resolves it."""
+        return topic if topic.startswith("/") else f"{self.origin.namespace}/{topic}"
+
+    def error(self, key: str, problem: str) -> InputError:
+        return InputError(f"{self.origin.file or 'parameters'}: {key}: {problem}")

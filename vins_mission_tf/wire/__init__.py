@@ -1,0 +1,39 @@
+"""CDR bytes to and from samples, without building message objects."""
+
+import struct
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ..errors import InputError, MessageError
+from ..ports import Input, Output
+from . import decode, encode
+
+DECODERS: decode.Decoders = {**decode.DECODERS}
+ENCODERS: encode.Encoders = {**encode.ENCODERS}
+
+
+def receiver(port: Input[Any], msgtype: str) -> Callable[[bytes, int], None]:
+    """What a host calls with each message's bytes and receipt time. It counts the bad ones."""
+    readable = DECODERS[port.kind]
+    if msgtype not in readable:
+        raise InputError(f"its type is {msgtype}, not {' or '.join(readable)}")
+    options = {name: value for name, value in port.options.items() if value is not None}
+    read = partial(readable[msgtype], **options) if options else readable[msgtype]
+    deliver = port.deliver
+
+    def receive(raw: bytes, now: int) -> None:
+        try:
+            sample = read(raw)
+        except MessageError as error:
+            port.drop(str(error))
+        except (struct.error, IndexError):
+            port.drop("message is cut short")
+        else:
+            deliver(sample, now)
+
+    return receive
+
+
+def encoder(port: Output[Any]) -> Callable[[Any], bytes]:
+    return ENCODERS[port.msgtype](*port.frames)

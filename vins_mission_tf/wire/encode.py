@@ -1,0 +1,172 @@
+"""Samples to bytes. Each function takes an output's frame names and returns its encoder."""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from struct import Struct
+from typing import Any
+
+from ..geometry.conventions import flip_flu_frd
+from ..geometry.vector import ZERO
+from ..samples import (
+    SECOND,
+    Diagnostics,
+    MissionFrame,
+    Odometry,
+    Px4Odometry,
+    StampedPose,
+    Transforms,
+    Twist,
+)
+from .cdr import ENCAPSULATION, Writer, strings_before_doubles
+
+Encoders = Mapping[str, Callable[..., Callable[[Any], bytes]]]
+
+_UNKNOWN_COVARIANCE = (0.0,) * 36
+_UNKNOWN = (math.nan,) * 3
+_SEQUENCE = Struct("<4sI")
+_VEHICLE_ODOMETRY = Struct("<4sQQB3x3f4fB3x3f3f3f3f3fBb2x")
+_PX4_FRAME_FRD = 2
+
+
+def _stamped(doubles: int, *frames: str) -> tuple[Callable[..., bytes], bytes]:
+    """How to pack a message that is a stamp, frame names and doubles; and those names."""
+    names = strings_before_doubles(12, *frames)
+    return Struct(f"<4siI{len(names)}s{doubles}d").pack, names
+
+
+@lru_cache(maxsize=1024)
+def _element(first: bool, *frames: str) -> tuple[Callable[..., bytes], bytes]:
+    """The same for a stamped pose in a sequence. The first follows the count; the rest, a double."""
+    names = strings_before_doubles(16 if first else 12, *frames)
+    return Struct(f"<iI{len(names)}s7d").pack, names
+
+
+def odometry(frame: str, child: str) -> Callable[[Odometry], bytes]:
+    pack, names = _stamped(85, frame, child)
+
+    def encode(sample: Odometry) -> bytes:
+        stamp, (p, R), linear, angular, pose_covariance, twist_covariance = sample
+        return pack(
+            ENCAPSULATION,
+            stamp // SECOND,
+            stamp % SECOND,
+            names,
+            *p,
+            *R,
+            *(pose_covariance or _UNKNOWN_COVARIANCE),
+            *(linear or ZERO),
+            *(angular or ZERO),
+            *(twist_covariance or _UNKNOWN_COVARIANCE),
+        )
+
+    return encode
+
+
+def pose_stamped(frame: str) -> Callable[[StampedPose], bytes]:
+    pack, names = _stamped(7, frame)
+
+    def encode(sample: StampedPose) -> bytes:
+        stamp, (p, R) = sample
+        return pack(ENCAPSULATION, stamp // SECOND, stamp % SECOND, names, *p, *R)
+
+    return encode
+
+
+def twist_stamped(frame: str) -> Callable[[Twist], bytes]:
+    pack, names = _stamped(6, frame)
+
+    def encode(sample: Twist) -> bytes:
+        stamp, linear, angular = sample
+        return pack(ENCAPSULATION, stamp // SECOND, stamp % SECOND, names, *linear, *angular)
+
+    return encode
+
+
+def transforms() -> Callable[[Transforms], bytes]:
+    def encode(sample: Transforms) -> bytes:
+        seconds, nanoseconds = divmod(sample.stamp, SECOND)
+        parts = [_SEQUENCE.pack(ENCAPSULATION, len(sample.transforms))]
+        first = True
+        for parent, child, (p, R) in sample.transforms:
+            pack, names = _element(first, parent, child)
+            parts.append(pack(seconds, nanoseconds, names, *p, *R))
+            first = False
+        return b"".join(parts)
+
+    return encode
+
+
+def path(frame: str) -> Callable[[Sequence[StampedPose]], bytes]:
+    pack, names = _element(False, frame)
+
+    def encode(poses: Sequence[StampedPose]) -> bytes:
+        stamp, (p, R) = poses[0]
+        start = Writer().header(poses[-1].stamp, frame).put("I", len(poses))
+        parts = [start.header(stamp, frame).put("7d", *p, *R).bytes()]
+        parts += [pack(t // SECOND, t % SECOND, names, *p, *R) for t, (p, R) in poses[1:]]
+        return b"".join(parts)
+
+    return encode
+
+
+def boolean() -> Callable[[bool], bytes]:
+    return {value: Writer().put("?", value).put("0I").bytes() for value in (False, True)}.__getitem__
+
+
+def mission_frame() -> Callable[[MissionFrame], bytes]:
+    return lambda sample: Writer().string(json.dumps(sample._asdict())).bytes()
+
+
+def diagnostics() -> Callable[[Diagnostics], bytes]:
+    def encode(sample: Diagnostics) -> bytes:
+        level, message, values = sample.status
+        writer = Writer().header(sample.stamp, "").put("I", 1).put("B", level)
+        writer.string(sample.name).string(message).string("vins_mission_tf").put("I", len(values))
+        for key, value in values.items():
+            writer.string(key).string(str(value))
+        return writer.bytes()
+
+    return encode
+
+
+def px4_odometry() -> Callable[[Px4Odometry], bytes]:
+    """In PX4's "FRD" world: z down, with a heading that EKF2 does not take for north."""
+
+    def encode(sample: Px4Odometry) -> bytes:
+        p, (x, y, z, w) = sample.pose
+        microseconds = sample.stamp // 1000
+        return _VEHICLE_ODOMETRY.pack(
+            ENCAPSULATION,
+            microseconds,
+            microseconds,
+            _PX4_FRAME_FRD,
+            *flip_flu_frd(p),
+            w,
+            *flip_flu_frd((x, y, z)),
+            _PX4_FRAME_FRD,
+            *flip_flu_frd(sample.velocity or _UNKNOWN),
+            *_UNKNOWN,
+            *(sample.position_variance or _UNKNOWN),
+            *(sample.orientation_variance or _UNKNOWN),
+            *(sample.velocity_variance or _UNKNOWN),
+            sample.reset_count % 256,
+            0,
+        )
+
+    return encode
+
+
+ENCODERS: Encoders = {
+    "diagnostic_msgs/msg/DiagnosticArray": diagnostics,
+    "geometry_msgs/msg/AccelStamped": twist_stamped,
+    "geometry_msgs/msg/PoseStamped": pose_stamped,
+    "geometry_msgs/msg/TwistStamped": twist_stamped,
+    "nav_msgs/msg/Odometry": odometry,
+    "nav_msgs/msg/Path": path,
+    "px4_msgs/msg/VehicleOdometry": px4_odometry,
+    "std_msgs/msg/Bool": boolean,
+    "std_msgs/msg/String": mission_frame,
+    "tf2_msgs/msg/TFMessage": transforms,
+}
