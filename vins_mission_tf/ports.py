@@ -79,6 +79,9 @@ class Input(Generic[S]):
         self.drops[reason] += 1
         self.trouble = reason
 
+    def can_wait(self) -> bool:
+        return not self.urgent
+
     def heard_within(self, duration: int, now: int) -> bool:
         return self.accepted > 0 and abs(now - self.receipt) <= duration
 

@@ -117,7 +117,7 @@ class Diagnostics(NamedTuple):
 
 
 class Event(NamedTuple):
-    """Something to log and to list in a replay's summary. An ERROR makes the flight a failure."""
+    """Something to log and to list in a replay's summary."""
 
     stamp: int
     level: Level

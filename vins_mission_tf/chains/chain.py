@@ -1,7 +1,7 @@
 """What every chain has in common, and all that a host knows of one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from ..ports import Input, Output, StampedInput
@@ -47,6 +47,7 @@ class Chain(ABC):
         )
         self._diagnostics_timer = Every(DIAGNOSTICS_PERIOD)
         self._status_changed = False
+        self._warned: set[str] = set()
         self._counted: dict[str, tuple[int, int]] = {}
         self._rates: dict[str, float] = {}
 
@@ -66,12 +67,18 @@ class Chain(ABC):
         self._status_changed = True
         self.announce(Event(stamp, level, kind, detail, values))
 
+    def report_warnings(self, stamp: int, warnings: Mapping[str, str]) -> None:
+        """Takes all that holds now, by cause, and reports what is new."""
+        for cause in sorted(warnings.keys() - self._warned):
+            self.report(stamp, Level.WARN, "warning", warnings[cause])
+        self._warned = set(warnings)
+
     @abstractmethod
     def status(self, now: int) -> Status:
         """The state and the reason for it."""
 
     def shortfall(self, now: int) -> str:
-        """At the end of a recording: why the chain never did its job, or "" if it did."""
+        """At the end of a recording: how the chain failed to do its job, or "" if it did not."""
         return ""
 
     def tick(self, now: int) -> None:

@@ -5,4 +5,6 @@ from .host import Host, run_node
 
 
 def main() -> int:
-    return run_node("alignment_node", lambda node, settings, loop: Host(node, AlignmentChain(settings), loop))
+    return run_node(
+        "alignment_node", lambda node, settings, loop: Host(node, AlignmentChain(settings), loop)
+    )

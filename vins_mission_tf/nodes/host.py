@@ -146,8 +146,7 @@ class Host:
             message_class(msgtype), port.topic, on_message, qos(delivery, INPUT_DEPTH), raw=True
         )
         port.trouble = ""
-        if not port.urgent:
-            self._loop.defer(subscription)
+        self._loop.defer(subscription, port.can_wait)
 
 
 def _latches(publisher: Any) -> bool:

@@ -33,7 +33,7 @@ def subscriber_count(publisher: Publisher) -> Callable[[], Any]:
 @dataclass
 class _Job:
     period: int
-    run: Callable[[], None]
+    run: Callable[[], object]
     due: int = 0
 
 
@@ -43,20 +43,20 @@ class Loop:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._jobs = [_Job(SERVICE_PERIOD, self._serve)]
-        self._deferred: list[Subscription] = []
-        self._known: list[Subscription] | None = None
+        self._can_wait: dict[Subscription, Callable[[], bool]] = {}
+        self._known: list[tuple[Subscription, bool]] | None = None
         self._services = list(node.services)
         self._service_set = self._wait_set(services=len(self._services))
         self._running = True
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self.stop())
 
-    def every(self, period: int, run: Callable[[], None]) -> None:
+    def every(self, period: int, run: Callable[[], object]) -> None:
         self._jobs.append(_Job(period, run))
 
-    def defer(self, subscription: Subscription) -> None:
-        """Never wake for this subscription: read it first whenever something else wakes us."""
-        self._deferred.append(subscription)
+    def defer(self, subscription: Subscription, can_wait: Callable[[], bool]) -> None:
+        """While it can wait, a subscription wakes nobody: it is read first when another does."""
+        self._can_wait[subscription] = can_wait
 
     def stop(self) -> None:
         self._running = False
@@ -78,13 +78,13 @@ class Loop:
         return min(job.due for job in self._jobs)
 
     def _read_until(self, deadline: int) -> None:
-        subscriptions = list(self._node.subscriptions)
+        subscriptions = [(s, self._can_wait.get(s, bool)()) for s in self._node.subscriptions]
         if subscriptions != self._known:
             self._known = subscriptions
-            waking = [s for s in subscriptions if s not in self._deferred]
+            waking = [s for s, waits in subscriptions if not waits]
             self._handles = [s.handle for s in waking]
             self._readers = [_reader(s) for s in waking]
-            self._deferred_readers = [_reader(s) for s in self._deferred]
+            self._deferred_readers = [_reader(s) for s, waits in subscriptions if waits]
             self._subscription_set = self._wait_set(subscriptions=len(waking))
         wait_set, clock = self._subscription_set, time.monotonic_ns
         while True:

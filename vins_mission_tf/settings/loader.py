@@ -31,7 +31,9 @@ def load_settings(
     settings = Settings(Origin(path, namespace, bool(values.pop("use_sim_time", False))))
     for name, value in values.items():
         section, key = name.split(".")
-        settings = replace(settings, **{section: replace(getattr(settings, section), **{key: value})})
+        settings = replace(
+            settings, **{section: replace(getattr(settings, section), **{key: value})}
+        )
     return settings
 
 
@@ -73,9 +75,9 @@ def _own_values(path: Path, namespace: str) -> dict[str, object]:
         if nodes:
             matched = True
             _flatten(path, values, shared if pattern == "/**" else per_node)
-        elif close := get_close_matches(name := pattern.rpartition("/")[2], NODES, 1, 0.85):
-            if name != close[0]:
-                raise InputError(f"{path}: {name}: unknown node; did you mean {close[0]}?")
+        name = pattern.rpartition("/")[2]
+        if name not in NODES and (close := get_close_matches(name, NODES, 1, 0.85)):
+            raise InputError(f"{path}: {name}: unknown node; did you mean {close[0]}?")
     if not matched:
         raise InputError(
             f"{path}: no section is for this package in namespace {namespace or '/'}; "

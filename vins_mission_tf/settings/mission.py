@@ -121,6 +121,9 @@ class Guard:
     max_step: float = parameter(
         0.5, number(0.1, 5, "m"), "Metres from the predicted position that count as a jump."
     )
+    max_speed: float = parameter(
+        40.0, number(1, 200, "m/s"), "A speed in m/s that only a runaway reaches."
+    )
 
 
 @dataclass(frozen=True)
@@ -164,7 +167,9 @@ class Autopilot:
         "`receipt` stamps attitude and flight IMU on arrival, for an unsynchronised autopilot.",
     )
     feed: str = parameter(
-        "none", choice("none", "mavros", "px4"), "Send the pose to the autopilot: `mavros` or `px4`."
+        "none",
+        choice("none", "mavros", "px4"),
+        "Send the pose to the autopilot: `mavros` or `px4`.",
     )
     feed_topic: str | None = parameter(
         None, topic, "Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`."

@@ -120,6 +120,8 @@ def _check(settings: Settings, rig: Rig) -> None:
     if settings.autopilot.feed != "none" and not settings.vins.topic:
         raise settings.error("autopilot.feed", "needs vins.topic")
     named: dict[str, str] = {}
-    for key in (f.name for f in fields(settings.tf) if f.name not in ("publish", "static", "prefix")):
+    for key in (
+        f.name for f in fields(settings.tf) if f.name not in ("publish", "static", "prefix")
+    ):
         if (other := named.setdefault(getattr(settings.tf, key), key)) != key:
             raise settings.error(f"tf.{key}", f"names the same frame as tf.{other}")

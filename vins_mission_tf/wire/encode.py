@@ -30,7 +30,7 @@ _VEHICLE_ODOMETRY = Struct("<4sQQB3x3f4fB3x3f3f3f3f3fBb2x")
 _PX4_FRAME_FRD = 2
 
 
-def _stamped(doubles: int, *frames: str) -> tuple[Callable[..., bytes], bytes]:
+def stamped(doubles: int, *frames: str) -> tuple[Callable[..., bytes], bytes]:
     """How to pack a message that is a stamp, frame names and doubles; and those names."""
     names = strings_before_doubles(12, *frames)
     return Struct(f"<4siI{len(names)}s{doubles}d").pack, names
@@ -38,13 +38,13 @@ def _stamped(doubles: int, *frames: str) -> tuple[Callable[..., bytes], bytes]:
 
 @lru_cache(maxsize=1024)
 def _element(first: bool, *frames: str) -> tuple[Callable[..., bytes], bytes]:
-    """The same for a stamped pose in a sequence. The first follows the count; the rest, a double."""
+    """The same for a pose in a sequence. The first follows the count; the rest, a double."""
     names = strings_before_doubles(16 if first else 12, *frames)
     return Struct(f"<iI{len(names)}s7d").pack, names
 
 
 def odometry(frame: str, child: str) -> Callable[[Odometry], bytes]:
-    pack, names = _stamped(85, frame, child)
+    pack, names = stamped(85, frame, child)
 
     def encode(sample: Odometry) -> bytes:
         stamp, (p, R), linear, angular, pose_covariance, twist_covariance = sample
@@ -65,7 +65,7 @@ def odometry(frame: str, child: str) -> Callable[[Odometry], bytes]:
 
 
 def pose_stamped(frame: str) -> Callable[[StampedPose], bytes]:
-    pack, names = _stamped(7, frame)
+    pack, names = stamped(7, frame)
 
     def encode(sample: StampedPose) -> bytes:
         stamp, (p, R) = sample
@@ -75,7 +75,7 @@ def pose_stamped(frame: str) -> Callable[[StampedPose], bytes]:
 
 
 def twist_stamped(frame: str) -> Callable[[Twist], bytes]:
-    pack, names = _stamped(6, frame)
+    pack, names = stamped(6, frame)
 
     def encode(sample: Twist) -> bytes:
         stamp, linear, angular = sample
@@ -112,7 +112,9 @@ def path(frame: str) -> Callable[[Sequence[StampedPose]], bytes]:
 
 
 def boolean() -> Callable[[bool], bytes]:
-    return {value: Writer().put("?", value).put("0I").bytes() for value in (False, True)}.__getitem__
+    return {
+        value: Writer().put("?", value).put("0I").bytes() for value in (False, True)
+    }.__getitem__
 
 
 def mission_frame() -> Callable[[MissionFrame], bytes]:

@@ -1,0 +1,5 @@
+"""The position chain: odometry in, the aircraft in the mission frame out."""
+
+from .chain import AlignmentChain
+
+__all__ = ["AlignmentChain"]

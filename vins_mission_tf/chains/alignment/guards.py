@@ -1,0 +1,107 @@
+"""Tests that a healthy odometry passes. The judges are the raw gyro and accelerometer."""
+
+import math
+from collections import deque
+from statistics import median
+
+from ...geometry import Pose, Rotation, Vector
+from ...geometry.vector import norm
+from ...samples import SECOND
+from .imus import Imus
+
+
+class LostError(Exception):
+    """The odometry cannot be trusted any more. The text opens with a word for the fault."""
+
+
+class RunawayGuard:
+    """A median ignores the single steps that healthy VINS makes, and sees a steady pull."""
+
+    WINDOW = SECOND // 2
+    MAX_VELOCITY = 0.45
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[int, Vector]] = deque()
+
+    def check(self, stamp: int, disagreement: Vector) -> None:
+        self._recent.append((stamp, disagreement))
+        while stamp - self._recent[0][0] >= self.WINDOW - SECOND // 100:
+            self._recent.popleft()
+        if len(self._recent) < 3 or norm(disagreement) < self.MAX_VELOCITY:
+            return
+        speed = math.hypot(*map(median, zip(*(v for _, v in self._recent), strict=True)))
+        if speed > self.MAX_VELOCITY:
+            raise LostError(f"runaway: the odometry outruns the accelerometer by {speed:.2f} m/s")
+
+
+class RotationGuard:
+    """VINS and the gyro must turn alike, so `R_MF` must stay put. Gyros err more in brisk turns."""
+
+    WINDOW = 2 * SECOND
+    TOLERANCE = math.radians(6)
+    TOLERANCE_PER_TURN = 0.15
+    PERSISTENCE = 3
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[int, Rotation, float]] = deque()
+        self._R_MB: Rotation | None = None
+        self._turned = 0.0
+        self._failures = 0
+
+    def check(self, stamp: int, R_MB: Rotation, R_MF: Rotation) -> None:
+        self._turned += R_MB.angle_to(self._R_MB or R_MB)
+        self._R_MB = R_MB
+        self._recent.append((stamp, R_MF, self._turned))
+        while stamp - self._recent[0][0] > self.WINDOW:
+            self._recent.popleft()
+        # A tilt that is undone again within the window shows only against its middle.
+        starts = (
+            self._recent[0],
+            self._recent[len(self._recent) // 2],
+            self._recent[-len(self._recent) // 4],
+        )
+        error, allowed = max(
+            ((R_MF.angle_to(then), self._allowed(turned)) for _, then, turned in starts),
+            key=lambda pair: pair[0] - pair[1],
+        )
+        self._failures = self._failures + 1 if error > allowed else 0
+        if self._failures >= self.PERSISTENCE:
+            raise LostError(
+                f"rotation: the odometry and the gyro disagree by {math.degrees(error):.0f}°; "
+                "check mount.rpy_deg, above all its yaw"
+            )
+
+    def _allowed(self, turned_then: float) -> float:
+        return self.TOLERANCE + self.TOLERANCE_PER_TURN * (self._turned - turned_then)
+
+
+class FreezeGuard:
+    """A live estimator's pose always trembles. One that repeats exactly while we move is dead."""
+
+    PATIENCE = SECOND // 4
+    MIN_SPEED = 0.25
+    MIN_TURN = math.radians(0.5)
+
+    def __init__(self, imus: Imus) -> None:
+        self._imus = imus
+        self._X_WS: Pose | None = None
+        self._since = 0
+
+    def suspects(self, stamp: int, X_WS: Pose, speed: float) -> bool:
+        """Takes the source's own pose, and the speed that we expect of it."""
+        last, self._X_WS = self._X_WS, X_WS
+        if last is None or X_WS.p != last.p:
+            self._since = stamp
+            return False
+        if speed < self.MIN_SPEED and (X_WS.R != last.R or not self._imu_moves(stamp)):
+            return False
+        if stamp - self._since > self.PATIENCE:
+            raise LostError("frozen: the odometry repeats one pose while the aircraft moves")
+        return True
+
+    def _imu_moves(self, stamp: int) -> bool:
+        start = max(self._since, stamp - SECOND)
+        a, b = self._imus.at(start), self._imus.at(stamp)
+        if a and b and a.run == b.run and a.R_FB.angle_to(b.R_FB) > self.MIN_TURN:
+            return True
+        return self._imus.shaken(max(start, stamp - SECOND // 5), stamp)

@@ -1,0 +1,74 @@
+"""Tells rest from the odometry. IMU noise cannot tell the ground from a hover; position can."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+
+from ...geometry import Rotation
+from ...geometry.rotation import mean_rotation
+from ...geometry.vector import mean, scale, sub
+from ...samples import SECOND, StampedPose, nanoseconds
+from ...settings.mission import Latch
+from ..history import History
+
+BLOCKS = 5
+MAX_GAP = 0.35 * SECOND
+MAX_SAMPLES = 40
+# How much further than the smoothed position a single noisy sample may lie.
+NOISE_ALLOWANCE = 4.0
+MAX_SWAY = math.radians(0.4)
+
+
+def thinned(poses: Sequence[StampedPose]) -> Sequence[StampedPose]:
+    """Few enough that the cost of judging them does not depend on the odometry's rate."""
+    return poses[:: -math.ceil(len(poses) / MAX_SAMPLES)][::-1]
+
+
+def sway(rotations: Sequence[Rotation]) -> float:
+    centre = mean_rotation(rotations)
+    return max(map(centre.angle_to, rotations))
+
+
+def acceleration(poses: Sequence[StampedPose]) -> float:
+    """The mean acceleration, from the two ends and the middle."""
+    (t0, X0), (t1, X1), (t2, X2) = poses[0], poses[len(poses) // 2], poses[-1]
+    before, after = (t1 - t0) / SECOND, (t2 - t1) / SECOND
+    v0, v1 = scale(sub(X1.p, X0.p), 1 / before), scale(sub(X2.p, X1.p), 1 / after)
+    return 2 * math.dist(v0, v1) / (before + after)
+
+
+class RestWindow:
+    """The aircraft's recent poses in W."""
+
+    def __init__(self, settings: Latch) -> None:
+        self.poses: History[StampedPose] = History()
+        self._length = nanoseconds(settings.window)
+        self._max_drift = settings.max_drift
+
+    def ending_at(self, end: int) -> Sequence[StampedPose]:
+        """A whole, unbroken window that ends at or before `end`; else nothing."""
+        last = self.poses.before(end)
+        first = last and self.poses.before(last.stamp - self._length + SECOND // 1000)
+        if not (first and last):
+            return ()
+        poses = self.poses.between(first.stamp, last.stamp)
+        unbroken = all(b.stamp - a.stamp <= MAX_GAP for a, b in pairwise(poses))
+        return poses if unbroken else ()
+
+    def motion(self, poses: Sequence[StampedPose]) -> str:
+        """How the aircraft moves in this window, or "" if it rests."""
+        limit = self._max_drift
+        drift = math.dist(poses[0].pose.p, poses[-1].pose.p)
+        if drift <= NOISE_ALLOWANCE * limit:
+            points = [pose.p for _, pose in poses]
+            count = min(BLOCKS, len(points))
+            edges = [len(points) * block // count for block in range(count + 1)]
+            blocks = [mean(points[a:b]) for a, b in pairwise(edges)]
+            drift = max(math.dist(a, b) for a, b in combinations(blocks, 2))
+        if drift > limit:
+            return (
+                f"moved {drift * 1000:.0f} mm in the last second (latch.max_drift is {limit:g} m)"
+            )
+        if (turned := sway([pose.R for _, pose in thinned(poses)])) > MAX_SWAY:
+            return f"turned {math.degrees(turned):.1f}° in the last second"
+        return ""

@@ -1,0 +1,59 @@
+"""The last few seconds of a stream, by stamp."""
+
+from bisect import bisect_left, bisect_right
+from typing import Generic
+
+from ..geometry import Rotation
+from ..geometry.rotation import slerp
+from ..ports import T
+from ..samples import SECOND, Attitude
+
+MAX_ATTITUDE_GAP = SECOND // 2
+
+
+class History(Generic[T]):
+    """Keeps at least `span` nanoseconds, and starts anew when the stamps step back."""
+
+    def __init__(self, span: int = 5 * SECOND) -> None:
+        self._span = span
+        self._stamps: list[int] = []
+        self._items: list[T] = []
+        self.last: T | None = None
+
+    def add(self, item: T) -> None:
+        stamps, stamp = self._stamps, item.stamp
+        if stamps:
+            if stamp <= stamps[-1]:
+                self.clear()
+            elif stamp - stamps[0] > self._span + SECOND // 2:
+                old = bisect_left(stamps, stamp - self._span)
+                del stamps[:old], self._items[:old]
+        stamps.append(stamp)
+        self._items.append(item)
+        self.last = item
+
+    def clear(self) -> None:
+        self._stamps.clear()
+        self._items.clear()
+        self.last = None
+
+    def before(self, stamp: int) -> T | None:
+        """The newest item at or before `stamp`."""
+        index = bisect_right(self._stamps, stamp)
+        return self._items[index - 1] if index else None
+
+    def after(self, stamp: int) -> T | None:
+        """The oldest item at or after `stamp`."""
+        index = bisect_left(self._stamps, stamp)
+        return self._items[index] if index < len(self._items) else None
+
+    def between(self, start: int, end: int) -> list[T]:
+        return self._items[bisect_left(self._stamps, start) : bisect_right(self._stamps, end)]
+
+
+def attitude_at(attitudes: History[Attitude], stamp: int) -> Rotation | None:
+    """Interpolated, never extrapolated."""
+    a, b = attitudes.before(stamp), attitudes.after(stamp)
+    if a is None or b is None or b.stamp - a.stamp > MAX_ATTITUDE_GAP:
+        return None
+    return a.R_AB if a is b else slerp(a.R_AB, b.R_AB, (stamp - a.stamp) / (b.stamp - a.stamp))

@@ -1,0 +1,42 @@
+"""`vins-mission-tf`. Exit 0: fine. 1: it ran, and the flight has a problem. 2: bad input."""
+
+import argparse
+import os
+import signal
+import sqlite3
+import sys
+from collections.abc import Sequence
+
+from ..errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Set before numpy loads: its worker threads would only spin on our small matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from . import replay, simulate
+
+    parser = argparse.ArgumentParser(prog="vins-mission-tf", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in (replay, simulate):
+        command.add_to(commands)
+    options = parser.parse_args(arguments)
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(options.run(options))
+    except InputError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = f"{error.filename or 'cannot write'}: {error.strerror}"
+    except sqlite3.Error as error:
+        problem = f"cannot write the bag: {error}"
+    except ModuleNotFoundError as error:
+        problem = f"this command needs {error.name}; run: pip install rosbags plotly jinja2 tqdm"
+    except KeyboardInterrupt:
+        print("vins-mission-tf: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    print(f"vins-mission-tf: {problem}", file=sys.stderr)
+    return BAD_INPUT

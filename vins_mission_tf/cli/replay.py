@@ -1,0 +1,41 @@
+"""`vins-mission-tf replay`."""
+
+import argparse
+import sys
+
+from ..settings.declare import finite
+from .arguments import Commands, add_command, add_recording, checked, path, settings_of
+
+MAX_EVENTS_SHOWN = 30
+
+
+def add_to(commands: Commands) -> None:
+    parser = add_command(commands, "replay", "Run the nodes' chains on a recording.", _run)
+    add_recording(parser)
+    parser.add_argument("--out", type=path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--latch-at",
+        type=checked(finite),
+        metavar="SECONDS",
+        help="latch at the first rest this long after the bag's start",
+    )
+
+
+def _run(options: argparse.Namespace) -> int:
+    from ..offline.replay import replay
+
+    overrides: dict[str, object] = {} if options.latch_at is None else {"latch.trigger": "service"}
+    summary = replay(options.bag, settings_of(options, overrides), options.out, options.latch_at)
+    events = [event for event in summary["events"] if event["kind"] not in ("waiting", "bag")]
+    for event in events[:MAX_EVENTS_SHOWN]:
+        print(f"{event['t'] - summary['start']:9.2f} s  {event['kind']}: {event['detail']}")
+    if len(events) > MAX_EVENTS_SHOWN:
+        print(f"and {len(events) - MAX_EVENTS_SHOWN} more events in summary.json")
+    for topic, counts in summary["inputs"].items():
+        for reason, count in counts["reasons"].items():
+            print(f"{topic}: dropped {count} of {counts['received']}: {reason}")
+    losses = [event["detail"] for event in summary["events"] if event["kind"] == "bag"]
+    for problem in losses + summary["problems"]:
+        print(problem, file=sys.stderr)
+    print(f"{'OK' if summary['ok'] else 'PROBLEM'}: see {options.out / 'report.html'}")
+    return 0 if summary["ok"] else 1

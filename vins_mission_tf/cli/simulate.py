@@ -1,0 +1,49 @@
+"""`vins-mission-tf simulate`."""
+
+import argparse
+
+from ..errors import InputError
+from ..settings.declare import finite, number
+from .arguments import Commands, add_command, checked, path
+
+
+def add_to(commands: Commands) -> None:
+    parser = add_command(
+        commands, "simulate", "Write a simulated flight's bag, parameters and truth.", _run
+    )
+    parser.add_argument("--out", type=path, required=True, metavar="DIR")
+    parser.add_argument("--seed", type=int, default=0, help="chooses the flight and its noise")
+    parser.add_argument("--duration", type=checked(number(1, 36000, "s")), default=20.0)
+    parser.add_argument("--motion", choices=("fly", "yaw", "hover", "rest"), default="fly")
+    parser.add_argument("--stereo-only", action="store_true", help="VINS runs with imu: 0")
+    parser.add_argument(
+        "--fault",
+        action="append",
+        default=[],
+        metavar="NAME[@SECONDS]",
+        help="put a fault in, by default half-way; an unknown name lists them all",
+    )
+
+
+def _run(options: argparse.Namespace) -> int:
+    from ..offline.simulation import FAULTS, Flight, simulate
+
+    faults = []
+    for text in options.fault:
+        name, _, seconds = text.partition("@")
+        if name not in FAULTS:
+            known = "; ".join(f"{key} ({fault.help})" for key, fault in FAULTS.items())
+            raise InputError(f"--fault {text}: expected one of {known}")
+        try:
+            faults.append((name, finite(seconds or options.duration / 2)))
+        except ValueError as error:
+            raise InputError(f"--fault {text}: {error}") from None
+    flight = Flight(
+        options.seed,
+        options.duration,
+        motion=options.motion,
+        gravity_aligned=not options.stereo_only,
+    )
+    simulate(flight, options.out, faults)
+    print(f"Wrote bag/, params.yaml, vins.yaml and truth.csv in {options.out}")
+    return 0

@@ -1,0 +1,50 @@
+"""6×6 covariances, as the 36 floats of a ROS message."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .rotation import Rotation
+from .vector import Vector
+
+
+def diagonal(linear: float, angular: float) -> list[float]:
+    """From two standard deviations."""
+    return widened([0.0] * 36, linear**2, angular**2)
+
+
+def carry(
+    covariance: Sequence[float], R_linear: Rotation, R_angular: Rotation, lever: Vector
+) -> list[float]:
+    """Turns each half into new axes, and moves the point by `lever`, given in those axes."""
+    x, y, z = lever
+    J = np.zeros((6, 6))
+    J[:3, :3] = R_linear.matrix()
+    J[3:, 3:] = R_angular.matrix()
+    J[:3, 3:] = np.array(((0.0, z, -y), (-z, 0.0, x), (y, -x, 0.0))) @ J[3:, 3:]
+    carried: list[float] = (J @ np.array(covariance).reshape(6, 6) @ J.T).ravel().tolist()
+    return carried
+
+
+def filled(covariance: Sequence[float], floor: Sequence[float]) -> list[float]:
+    """With the floor's variance wherever the source left a zero."""
+    result = list(covariance)
+    result[::7] = [given or least for given, least in zip(result[::7], floor[::7], strict=True)]
+    return result
+
+
+def widened(covariance: Sequence[float], linear: float, angular: float) -> list[float]:
+    """With these variances added."""
+    result = list(covariance)
+    for index in (0, 7, 14):
+        result[index] += linear
+        result[index + 21] += angular
+    return result
+
+
+def linear_variances(covariance: Sequence[float]) -> Vector:
+    return (covariance[0], covariance[7], covariance[14])
+
+
+def angular_variances(covariance: Sequence[float]) -> Vector:
+    return (covariance[21], covariance[28], covariance[35])

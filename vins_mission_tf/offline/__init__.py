@@ -1,0 +1,1 @@
+"""The tools that need no ROS: replay, check, reports, simulation and CARLA recordings."""

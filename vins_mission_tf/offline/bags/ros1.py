@@ -1,0 +1,113 @@
+"""ROS 1 bags, as CDR. One without its index, as after a power loss, is read record by record."""
+
+import io
+import struct
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from rosbags.rosbag1 import Reader, ReaderError
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from ...samples import SECOND
+from .compression import decompress_prefix
+from .part import Message, Part, absolute
+
+MAGIC = b"#ROSBAG V2.0\n"
+MESSAGE, CHUNK, CONNECTION = b"\x02", b"\x05", b"\x07"
+
+
+def open_ros1(path: Path, stack: ExitStack) -> Part:
+    with path.open("rb") as file:
+        if file.read(len(MAGIC)) != MAGIC:
+            raise ValueError("it is not a ROS 1 bag of version 2.0")
+    try:
+        part, definitions = _indexed(stack.enter_context(Reader(path)))
+    except ReaderError:
+        part, definitions = _unindexed(path)
+    read_ros1 = part.read
+
+    def read(topics: Collection[str]) -> Iterator[Message]:
+        store = get_typestore(Stores.ROS2_HUMBLE)
+        for msgtype in {part.topics[topic] for topic in topics} - store.types.keys():
+            types = get_types_from_msg(definitions[msgtype], msgtype)
+            store.register({name: kind for name, kind in types.items() if name not in store.types})
+        for topic, receipt, raw in read_ros1(topics):
+            try:
+                yield topic, receipt, bytes(store.ros1_to_cdr(raw, part.topics[topic]))
+            except (SerdeError, struct.error, AssertionError):
+                yield topic, receipt, b""
+
+    part.read = read
+    return part
+
+
+def _indexed(reader: Reader) -> tuple[Part, dict[str, str]]:
+    def read(topics: Collection[str]) -> Iterator[Message]:
+        wanted = [c for c in reader.connections if absolute(c.topic) in topics]
+        for connection, receipt, raw in reader.messages(wanted):
+            yield absolute(connection.topic), receipt, raw
+
+    topics = {absolute(c.topic): c.msgtype for c in reader.connections}
+    part = Part(topics, min(reader.start_time, reader.end_time), reader.end_time, read)
+    return part, {c.msgtype: c.msgdef.data for c in reader.connections}
+
+
+def _unindexed(path: Path) -> tuple[Part, dict[str, str]]:
+    names: dict[bytes, str] = {}
+    definitions: dict[str, str] = {}
+
+    def records() -> Iterator[tuple[dict[str, bytes], bytes]]:
+        with path.open("rb") as file:
+            file.seek(len(MAGIC))
+            yield from _records(file)
+
+    def read(topics: Collection[str]) -> Iterator[Message]:
+        for header, data in records():
+            if header["op"] == MESSAGE and names.get(header["conn"]) in topics:
+                yield names[header["conn"]], _time(header), data
+
+    part = Part({}, 0, 0, read, "cut short")
+    for header, data in records():
+        if header["op"] == MESSAGE:
+            part.start, part.end = part.start or _time(header), _time(header)
+        elif header["op"] == CONNECTION:
+            fields = _fields(data)
+            msgtype = fields["type"].decode().replace("/", "/msg/")
+            names[header["conn"]] = absolute(header["topic"].decode())
+            part.topics[names[header["conn"]]] = msgtype
+            definitions[msgtype] = fields["message_definition"].decode()
+    return part, definitions
+
+
+def _time(header: dict[str, bytes]) -> int:
+    seconds, nanoseconds = struct.unpack("<II", header["time"])
+    return int(seconds * SECOND + nanoseconds)
+
+
+def _sized(file: BinaryIO) -> tuple[bytes, bool]:
+    """A block that opens with its length, and whether it was all there."""
+    length = file.read(4)
+    size = int.from_bytes(length, "little")
+    data = file.read(size)
+    return data, len(length) == 4 and len(data) == size
+
+
+def _fields(block: bytes) -> dict[str, bytes]:
+    stream, fields = io.BytesIO(block), {}
+    while stream.tell() < len(block):
+        name, _, value = _sized(stream)[0].partition(b"=")
+        fields[name.decode(errors="replace")] = value
+    return fields
+
+
+def _records(file: BinaryIO) -> Iterator[tuple[dict[str, bytes], bytes]]:
+    while "op" in (header := _fields(_sized(file)[0])):
+        data, whole = _sized(file)
+        if header["op"] == CHUNK:
+            method = header.get("compression", b"").decode()
+            yield from _records(io.BytesIO(decompress_prefix(method, data)))
+        elif whole:
+            yield header, data

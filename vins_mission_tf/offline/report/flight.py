@@ -1,0 +1,164 @@
+"""`report.html`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from ..envelope import Envelope
+from .observer import Observer
+from .page import AXIS_COLOURS, Figure, packed, render
+
+MAX_ROWS = 500
+PANEL_HEIGHT = 190
+STATE_SHADES = {
+    "latch": "",
+    "resumed": "",
+    "stale": "#f0a020",
+    "late": "#f0a020",
+    "lost": "#d1343f",
+}
+WAITING_SHADE = "#8892a0"
+MARGIN = {"l": 60, "r": 10, "t": 30, "b": 40}
+
+Trace = dict[str, Any]
+Summary = Mapping[str, Any]
+
+
+def flight_report(summary: Summary, tables: Mapping[str, Envelope], observer: Observer) -> str:
+    """`tables` holds the replay's files by name."""
+    tables = {name: table for name, table in tables.items() if len(table.times)}
+    figures: dict[str, Figure] = {}
+    if paths := {n: t for n, t in tables.items() if n == "odometry.csv" or n.startswith("pico")}:
+        figures["path"], figures["above"] = _path_figures(paths)
+    if panels := {title: traces for title, traces in _panels(summary, tables, observer) if traces}:
+        figures["series"] = _series_figure(panels, summary)
+    warnings = sum(event["kind"] in ("warning", "bag") for event in summary["events"])
+    return render("flight.html", figures, summary=summary, warnings=warnings, max_rows=MAX_ROWS)
+
+
+def _broken(table: Envelope, values: Any) -> Any:
+    """With a NaN after each hole, so that no line is drawn across it."""
+    return np.insert(values, np.flatnonzero(np.isin(table.times, table.gaps)) + 1, np.nan)
+
+
+def _line(table: Envelope, column: int, name: str, start: float, **style: object) -> Trace:
+    return {
+        "x": packed(_broken(table, table.times - start)),
+        "y": packed(_broken(table, table.values[:, column])),
+        # Plotly reads names as HTML.
+        "name": escape(name),
+        "mode": "lines",
+        "line": {"width": 1.2},
+        **style,
+    }
+
+
+def _panels(
+    summary: Summary, tables: Mapping[str, Envelope], observer: Observer
+) -> Iterator[tuple[str, list[Trace]]]:
+    start = summary["start"]
+
+    def axes(file: str, first: int) -> list[Trace]:
+        table = tables.get(file)
+        return [
+            _line(table, first + axis, "xyz"[axis], start, line={"width": 1.2, "color": colour})
+            for axis, colour in enumerate(AXIS_COLOURS)
+            if table
+        ]
+
+    yield "Position (m)", axes("odometry.csv", 0)
+    yield "Velocity (m/s)", axes("fast_odometry.csv", 3) or axes("odometry.csv", 3)
+    yield "Acceleration, flight IMU (m/s²)", axes("flight_imu.csv", 0)
+    yield "Acceleration, camera IMU (m/s²)", axes("camera_imu.csv", 0)
+    for file in tables:
+        if file.startswith("pico"):
+            yield f"{file.removesuffix('.csv')} (m)", axes(file, 0)
+    for title, series in (
+        ("Difference from the autopilot's attitude (°)", observer.agreement),
+        ("Input rate (Hz)", observer.rate),
+        ("Input latency, worst of each second (ms)", observer.latency),
+    ):
+        yield title, [_line(one.envelope(), 0, name, start) for name, one in series.items()]
+
+
+def _series_figure(panels: Mapping[str, list[Trace]], summary: Summary) -> Figure:
+    count = len(panels)
+    data: list[Trace] = []
+    layout: dict[str, Any] = {
+        "height": PANEL_HEIGHT * count + 70,
+        "margin": {**MARGIN, "r": 190},
+        "hovermode": "x unified",
+        "xaxis": {"title": {"text": "Seconds"}, "anchor": f"y{count}" if count > 1 else "y"},
+        "annotations": [],
+        "shapes": list(_state_shades(summary)),
+    }
+    for index, (title, traces) in enumerate(panels.items()):
+        suffix, top = str(index + 1) if index else "", 1 - index / count
+        layout[f"yaxis{suffix}"] = {"domain": [max(top - 1 / count, 0), top - 0.18 / count]}
+        layout[f"legend{suffix}"] = {"x": 1.01, "y": top - 0.18 / count, "yanchor": "top"}
+        place = {"xref": "paper", "yref": "paper", "x": 0, "y": top - 0.18 / count}
+        layout["annotations"].append(
+            {**place, "text": title, "showarrow": False, "yanchor": "bottom"}
+        )
+        data += [{**t, "yaxis": f"y{suffix}", "legend": f"legend{suffix}"} for t in traces]
+    events = summary["events"][:MAX_ROWS]
+    data.append(
+        {
+            "x": [event["t"] - summary["start"] for event in events],
+            "y": [0] * len(events),
+            "text": [escape(f"{event['kind']}: {event['detail']}") for event in events],
+            "name": "events",
+            "mode": "markers",
+            "hoverinfo": "text",
+            "marker": {"symbol": "diamond", "size": 8, "color": "#1c2430"},
+        }
+    )
+    return {"data": data, "layout": layout}
+
+
+def _state_shades(summary: Summary) -> Iterator[dict[str, object]]:
+    changes: Sequence[tuple[float, str]] = [
+        (summary["start"], WAITING_SHADE if "alignment_node" in summary["status"] else ""),
+        *(
+            (e["t"], STATE_SHADES[e["kind"]])
+            for e in summary["events"]
+            if e["kind"] in STATE_SHADES
+        ),
+    ][:MAX_ROWS]
+    ends = [time for time, _ in changes[1:]] + [summary["end"]]
+    for (begin, colour), end in zip(changes, ends, strict=True):
+        if colour:
+            span = {"x0": begin - summary["start"], "x1": end - summary["start"], "y0": 0, "y1": 1}
+            style = {"fillcolor": colour, "opacity": 0.18, "line": {"width": 0}, "layer": "below"}
+            yield {"type": "rect", "yref": "paper", **span, **style}
+
+
+def _path_figures(paths: Mapping[str, Envelope]) -> tuple[Figure, Figure]:
+    space, above = [], []
+    for name, table in paths.items():
+        x, y, z = (packed(_broken(table, table.values[:, axis])) for axis in range(3))
+        style = {"mode": "lines", "name": escape(name.removesuffix(".csv"))}
+        space.append({"type": "scatter3d", "x": x, "y": y, "z": z, "line": {"width": 3}, **style})
+        above.append({"x": y, "y": x, "line": {"width": 1.5}, **style})
+    origin = {"x": [0], "y": [0], "mode": "markers", "name": "origin"}
+    marker = {"size": 6, "color": "#1c2430"}
+    common = {"height": 440, "margin": MARGIN, "showlegend": len(paths) > 1}
+    titles = [{"title": {"text": text}} for text in ("x, forward (m)", "y, left (m)", "z, up (m)")]
+    scene = {
+        **dict(zip(("xaxis", "yaxis", "zaxis"), titles, strict=True)),
+        "aspectmode": "data",
+        "camera": {"eye": {"x": -1.9, "y": -1.3, "z": 1.1}},
+    }
+    from_above = {
+        "xaxis": {**titles[1], "autorange": "reversed"},
+        "yaxis": {**titles[0], "scaleanchor": "x"},
+    }
+    return (
+        {
+            "data": [*space, {**origin, "type": "scatter3d", "z": [0], "marker": marker}],
+            "layout": {**common, "scene": scene},
+        },
+        {"data": [*above, {**origin, "marker": marker}], "layout": {**common, **from_above}},
+    )

@@ -1,0 +1,68 @@
+"""What a report needs beyond the tables: the inputs' timing and the attitude's agreement."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ...chains.alignment import AlignmentChain
+from ...chains.chain import Every
+from ...ports import StampedInput
+from ...samples import SECOND
+from ..envelope import Envelope
+from ..host import ReplayHost
+
+BLOCK_ROWS = 4096
+
+
+class _Series:
+    def __init__(self) -> None:
+        self._envelope = Envelope(["value"])
+        self._rows: list[tuple[float, float]] = []
+
+    def add(self, now: int, value: float) -> None:
+        self._rows.append((now / SECOND, value))
+        if len(self._rows) >= BLOCK_ROWS:
+            self.envelope()
+
+    def envelope(self) -> Envelope:
+        if self._rows:
+            rows, self._rows = np.array(self._rows), []
+            self._envelope.extend(rows[:, 0], rows[:, 1:], gap=1.5)
+        return self._envelope
+
+
+class Observer:
+    """Each attribute holds series by name."""
+
+    def __init__(self, host: ReplayHost) -> None:
+        self.rate: dict[str, _Series] = defaultdict(_Series)
+        self.latency: dict[str, _Series] = defaultdict(_Series)
+        self.agreement: dict[str, _Series] = defaultdict(_Series)
+        self._ports = list({port.topic: port for port in host.inputs}.values())
+        self._counts = dict.fromkeys(self._ports, 0)
+        self._seen = dict.fromkeys(self._ports, 0)
+        self._worst: dict[str, int] = {}
+        self._aligners = [chain for chain in host.chains if isinstance(chain, AlignmentChain)]
+        self._timer, self._then = Every(SECOND), 0
+        host.each_tick.append(self._tick)
+
+    def _tick(self, now: int) -> None:
+        for port in self._ports:
+            if isinstance(port, StampedInput) and port.accepted != self._seen[port]:
+                self._seen[port] = port.accepted
+                latency = port.receipt - port.stamp
+                self._worst[port.topic] = max(latency, self._worst.get(port.topic, latency))
+        if not self._timer.due(now):
+            return
+        for port, count in self._counts.items():
+            if port.accepted and now - self._then > SECOND // 2:
+                self.rate[port.topic].add(
+                    now, (port.accepted - count) * SECOND / (now - self._then)
+                )
+            self._counts[port] = port.accepted
+        for topic, latency in self._worst.items():
+            self.latency[topic].add(now, latency / 1e6)
+        for chain in self._aligners:
+            for name, degrees in chain.attitude_agreement().items():
+                self.agreement[name].add(now, degrees)
+        self._then, self._worst = now, {}

@@ -1,0 +1,97 @@
+"""`simulate`: a flight as a bag, its parameter file and its truth."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ...geometry import Pose, Rotation
+from ...geometry.vector import ZERO
+from ...samples import SECOND, Attitude, Imu, nanoseconds
+from ...wire import encode
+from ...wire.cdr import ENCAPSULATION
+from ..bags import BagWriter
+from ..files import output_folder
+from ..progress import with_progress
+from ..tables import ODOMETRY_COLUMNS, Table
+from . import sensors
+from .faults import inject
+from .flight import Flight
+
+TRUTH_RATE = 50
+IMU = "sensor_msgs/msg/Imu"
+_UNKNOWN, _ABSENT = (0.0,) * 9, (-1.0,) + (0.0,) * 8
+
+
+def imu_encoder(frame: str) -> Callable[[Imu | Attitude], bytes]:
+    pack, names = encode.stamped(37, frame)
+
+    def encode_imu(sample: Imu | Attitude) -> bytes:
+        if isinstance(sample, Imu):
+            values = (*Rotation(), *_ABSENT, *sample.rate, *_UNKNOWN, *sample.force, *_UNKNOWN)
+        else:
+            values = (*sample.R_AB, *_UNKNOWN, *ZERO, *_ABSENT, *ZERO, *_ABSENT)
+        return pack(ENCAPSULATION, *divmod(sample.stamp, SECOND), names, *values)
+
+    return encode_imu
+
+
+ENCODERS: dict[str, tuple[str, Callable[[Any], bytes]]] = {
+    sensors.ODOMETRY: ("nav_msgs/msg/Odometry", encode.odometry("world", "world")),
+    sensors.ATTITUDE: (IMU, imu_encoder("base_link")),
+    sensors.FLIGHT_IMU: (IMU, imu_encoder("base_link")),
+    sensors.CAMERA_IMU: (IMU, imu_encoder("camera_imu_optical_frame")),
+}
+
+
+def simulate(flight: Flight, out: Path, faults: Sequence[tuple[str, float]] = ()) -> None:
+    """Each fault is a name, and the second of the flight at which it begins."""
+    streams = sensors.streams(flight)
+    for name, seconds in faults:
+        streams = inject(
+            streams, name, sensors.EPOCH + nanoseconds(seconds), flight.gravity_aligned
+        )
+    end = sensors.EPOCH + nanoseconds(flight.duration)
+    with output_folder(out, "simulate") as folder, ExitStack() as stack:
+        write_settings(flight, folder)
+        _write_truth(flight, Table(stack, folder / "truth.csv", ODOMETRY_COLUMNS))
+        bag = stack.enter_context(BagWriter(folder / "bag"))
+        writers = {topic: bag.topic(topic, msgtype) for topic, (msgtype, _) in ENCODERS.items()}
+        messages = with_progress(sensors.in_order(streams), "simulate", sensors.EPOCH, end)
+        for topic, receipt, sample in messages:
+            writers[topic](receipt, ENCODERS[topic][1](sample))
+
+
+def _write_truth(flight: Flight, table: Table) -> None:
+    X_MA = Pose(R=Rotation.from_yaw(-flight.start_yaw))
+    for index in range(round(flight.duration * TRUTH_RATE) + 1):
+        t = index / TRUTH_RATE
+        p, R = X_MA @ flight.pose(t)
+        table.add(sensors.EPOCH + nanoseconds(t), p + R + X_MA.R.apply(flight.velocity(t)))
+
+
+def write_settings(flight: Flight, folder: Path) -> None:
+    """`params.yaml`, and the `vins.yaml` that it names."""
+    X_SC = sensors.X_CI.inverse().matrix().round(9).ravel().tolist()
+    (folder / "vins.yaml").write_text(
+        f"%YAML:1.0\n\nimu: {int(flight.gravity_aligned)}\nestimate_extrinsic: 0\ntd: 0.0\n\n"
+        f"body_T_cam0: !!opencv-matrix\n  rows: 4\n  cols: 4\n  dt: d\n  data: {X_SC}\n"
+    )
+    (folder / "params.yaml").write_text(
+        f"""/**:
+  ros__parameters:
+    vins:
+      topic: {sensors.ODOMETRY}
+      config: vins.yaml
+      pose_of: body
+    attitude:
+      topic: {sensors.ATTITUDE}
+    flight_imu:
+      topic: {sensors.FLIGHT_IMU}
+    camera_imu:
+      topic: {sensors.CAMERA_IMU}
+    mount:
+      xyz: {list(flight.mount_xyz)}
+      rpy_deg: {list(flight.mount_rpy_deg)}
+"""
+    )

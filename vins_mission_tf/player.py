@@ -1,0 +1,89 @@
+"""`bag_player`: plays a recording's input topics, and /clock, for `mission.launch.py bag:=`.
+
+It reads every bag that `replay` reads, ROS 1 included, and needs no rosbag2.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from rclpy.node import Node
+from rclpy.utilities import remove_ros_args
+
+from .chains.mission import mission_chains
+from .errors import InputError
+from .nodes.host import message_class, qos, run_node
+from .nodes.loop import Loop
+from .ports import Delivery
+from .samples import SECOND
+from .settings import Settings
+from .wire.cdr import Writer
+
+PERIOD = SECOND // 200
+DEPTH = 200
+SUBSCRIBER_PATIENCE = 20 * SECOND
+# A match on our side comes a moment before the subscriber's own.
+SETTLING = SECOND // 2
+
+
+class Player:
+    def __init__(self, node: Node, settings: Settings, loop: Loop, stack: ExitStack) -> None:
+        try:
+            from .offline.bags import open_bag
+            from .offline.host import ReplayHost
+        except ModuleNotFoundError as error:
+            raise InputError(f"bag:= needs {error.name}; run: pip install rosbags") from None
+        arguments = remove_ros_args(sys.argv)[1:]
+        if len(arguments) != 1:
+            raise InputError("expected one argument, the bag")
+        self._node, self._loop = node, loop
+        self._recording = recording = stack.enter_context(open_bag(Path(arguments[0])))
+        self._receivers = ReplayHost(mission_chains(settings)).receivers(recording)
+        self._publishers = {
+            topic: node.create_publisher(
+                message_class(recording.topics[topic]), topic, qos(Delivery.RELIABLE, DEPTH)
+            )
+            for topic in self._receivers
+        }
+        self._clock = node.create_publisher(message_class("rosgraph_msgs/msg/Clock"), "/clock", 10)
+        steps = self._play()
+        loop.every(PERIOD, lambda: next(steps, None))
+
+    def _set_clock(self, now: int) -> None:
+        self._clock.publish(Writer().put("iI", *divmod(now, SECOND)).bytes())
+
+    def _play(self) -> Iterator[None]:
+        """Yields whenever it is too early to go on."""
+        start = self._recording.start
+        give_up = time.monotonic_ns() + SUBSCRIBER_PATIENCE
+        while time.monotonic_ns() < give_up and not all(
+            publisher.get_subscription_count() >= len(self._receivers[topic])
+            for topic, publisher in self._publishers.items()
+        ):
+            yield
+        offset = start - time.monotonic_ns() - SETTLING
+        clock = 0
+        for topic, receipt, raw in self._recording.messages(self._publishers):
+            while receipt > clock:
+                yield
+                clock = time.monotonic_ns() + offset
+                self._set_clock(max(clock, start))
+            self._publishers[topic].publish(raw)
+        for loss in self._recording.losses:
+            self._node.get_logger().warning(loss)
+        # The nodes see the silence, and their last messages leave before we do.
+        end = clock + SETTLING
+        while (clock := time.monotonic_ns() + offset) < end:
+            self._set_clock(clock)
+            yield
+        self._node.get_logger().info("the recording has ended")
+        self._loop.stop()
+
+
+def main() -> int:
+    with ExitStack() as stack:
+        return run_node(
+            "bag_player", lambda node, settings, loop: Player(node, settings, loop, stack)
+        )
