@@ -1,5 +1,6 @@
 """Prints the figures of docs/accuracy.md from the real flights."""
 
+import gc
 import sys
 import tempfile
 from pathlib import Path
@@ -18,6 +19,7 @@ for name in real.FLIGHTS:
     figures["lag ratio"] = figures["held lag"] / figures["lag"]
     print(name, "ok" if summary["ok"] else summary["problems"])
     print("  " + ", ".join(f"{key} {value:.3f}" for key, value in figures.items()))
+    gc.freeze()
     for fault in ("restart", "jump", "runaway", "freeze") if MOMENTS else ():
         trials = list(real.fault_trials(name, fault, MOMENTS))
         if fault == "freeze":

@@ -17,19 +17,21 @@ class LostError(Exception):
 class RunawayGuard:
     """A median ignores the single steps that healthy VINS makes, and sees a steady pull."""
 
-    WINDOW = SECOND // 2
-    MAX_VELOCITY = 0.45
+    WINDOW = 0.49 * SECOND
+    MIN_SAMPLES = 5
+    MAX_VELOCITY = 0.62
 
     def __init__(self) -> None:
         self._recent: deque[tuple[int, Vector]] = deque()
 
     def check(self, stamp: int, disagreement: Vector) -> None:
-        self._recent.append((stamp, disagreement))
-        while stamp - self._recent[0][0] >= self.WINDOW - SECOND // 100:
-            self._recent.popleft()
-        if len(self._recent) < 3 or norm(disagreement) < self.MAX_VELOCITY:
+        recent = self._recent
+        recent.append((stamp, disagreement))
+        while len(recent) > self.MIN_SAMPLES and stamp - recent[0][0] > self.WINDOW:
+            recent.popleft()
+        if len(recent) < self.MIN_SAMPLES or norm(disagreement) < self.MAX_VELOCITY / 2:
             return
-        speed = math.hypot(*map(median, zip(*(v for _, v in self._recent), strict=True)))
+        speed = math.hypot(*map(median, zip(*(v for _, v in recent), strict=True)))
         if speed > self.MAX_VELOCITY:
             raise LostError(f"runaway: the odometry outruns the accelerometer by {speed:.2f} m/s")
 
@@ -76,31 +78,36 @@ class RotationGuard:
 
 
 class FreezeGuard:
-    """A live estimator's pose always trembles. One that repeats exactly while we move is dead."""
+    """The odometry stays put while the aircraft travels; or repeats exactly while it trembles."""
 
-    PATIENCE = SECOND // 4
-    MIN_SPEED = 0.25
+    PATIENCE = SECOND // 6
+    RADIUS = 0.003
+    MIN_SPEED, MIN_TRAVEL = 0.25, 0.02
     MIN_TURN = math.radians(0.5)
 
     def __init__(self, imus: Imus) -> None:
         self._imus = imus
-        self._X_WS: Pose | None = None
-        self._since = 0
+        self._place = self._last = Pose((math.inf, 0.0, 0.0))
+        self._arrived = self._changed = self._suspected = 0
 
     def suspects(self, stamp: int, X_WS: Pose, speed: float) -> bool:
         """Takes the source's own pose, and the speed that we expect of it."""
-        last, self._X_WS = self._X_WS, X_WS
-        if last is None or X_WS.p != last.p:
-            self._since = stamp
+        if math.dist(X_WS.p, self._place.p) > self.RADIUS:
+            self._place, self._arrived = X_WS, stamp
+        if X_WS != self._last:
+            self._last, self._changed = X_WS, stamp
+        travel = speed * (stamp - self._arrived) / SECOND
+        stuck = speed > self.MIN_SPEED and travel > self.MIN_TRAVEL
+        if not (stuck or (stamp > self._changed and self._imu_moves(stamp))):
+            self._suspected = 0
             return False
-        if speed < self.MIN_SPEED and (X_WS.R != last.R or not self._imu_moves(stamp)):
-            return False
-        if stamp - self._since > self.PATIENCE:
-            raise LostError("frozen: the odometry repeats one pose while the aircraft moves")
+        self._suspected = self._suspected or stamp
+        if stamp - self._suspected > self.PATIENCE:
+            raise LostError("frozen: the odometry stays at one pose while the aircraft moves")
         return True
 
     def _imu_moves(self, stamp: int) -> bool:
-        start = max(self._since, stamp - SECOND)
+        start = max(self._changed, stamp - SECOND)
         a, b = self._imus.at(start), self._imus.at(stamp)
         if a and b and a.run == b.run and a.R_FB.angle_to(b.R_FB) > self.MIN_TURN:
             return True

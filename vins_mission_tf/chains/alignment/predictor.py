@@ -10,13 +10,13 @@ from ..inertial import Inertial
 
 # Residuals are summed over at least this long, so fast odometry's noise does not become velocity.
 MIN_INTERVAL = 0.06
-VELOCITY_TIME = 0.15
-BIAS_TIME = 1.5
+VELOCITY_TIME = 0.2
+BIAS_TIME = 2.5
 MAX_BIAS = 1.5
 # The most acceleration that the odometry may add to the IMU's. A runaway cannot drag us along.
-MAX_PULL = 0.8
+MAX_PULL = 0.6
 # After the IMU has been away, the velocity is taken from the odometry unclipped for this long.
-SETTLING_TIME = 0.25
+SETTLING_TIME = 0.45
 
 
 class Motion(NamedTuple):
@@ -62,7 +62,9 @@ class Predictor:
 
     def restart(self, stamp: int, motion: Motion, state: Inertial | None) -> None:
         """Takes a pose whose distance from the last one says nothing about velocity."""
-        self._residual, self._interval, self._settling = ZERO, 0.0, SETTLING_TIME
+        self._residual, self._interval = ZERO, 0.0
+        if not (state and self.reaches(state) and stamp - self.stamp < SETTLING_TIME * SECOND):
+            self._settling = SETTLING_TIME
         self._anchor(stamp, motion, state)
 
     def correct(
@@ -80,11 +82,12 @@ class Predictor:
         if self._interval >= MIN_INTERVAL:
             interval = self._interval
             change = scale(self._residual, 1 / interval)
-            if self._settling > 0.0:
-                self._settling -= interval if inertial else 0.0
-            else:
+            gain = min(1.0, interval / VELOCITY_TIME)
+            if inertial and self._settling > 0.0:
+                self._settling -= interval
+                change = scale(change, gain)
+            elif inertial:
                 disagreement = change
-                gain = min(1.0, interval / VELOCITY_TIME)
                 change = clip(scale(change, gain), MAX_PULL * interval)
                 self._bias_M = clip(add_scaled(self._bias_M, change, 1 / BIAS_TIME), MAX_BIAS)
             v_M = add(v_M, change)

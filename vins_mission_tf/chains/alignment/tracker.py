@@ -156,6 +156,9 @@ class Tracker:
             return True
         size = f"{math.dist(X_MB.p, p):.2f} m and {math.degrees(X_MB.R.angle_to(R)):.0f}°"
         gap = (stamp - self.predictor.stamp) / SECOND
+        if expected.continuous and X_MB.R.angle_to(R) <= expected.angle:
+            # Only the position jumped, and VINS knows its attitude better than the gyro does.
+            R = X_MB.R
         self._jump = _Jump(Pose(p, R) @ X_WB.inverse(), size, gap, expected.obstacle)
         return False
 
