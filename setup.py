@@ -13,7 +13,7 @@ setup(
     maintainer_email="maintainers@example.org",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={"": ["py.typed", "*.html", "*.msg"]},
+    package_data={"": ["py.typed", "*.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -31,7 +31,7 @@ setup(
         "rosbags>=0.11.11,<0.12",
         "tqdm>=4.60",
     ],
-    extras_require={},
+    extras_require={"pico": ["xrobotoolkit-sdk"], "carla": ["carla", "airsim"]},
     entry_points={
         "console_scripts": [
             f"alignment_node = {NAME}.nodes.alignment:main",

@@ -25,7 +25,7 @@ PERIOD = SECOND // 200
 DEPTH = 200
 SUBSCRIBER_PATIENCE = 20 * SECOND
 # A match on our side comes a moment before the subscriber's own.
-SETTLING = SECOND // 2
+SETTLING = SECOND
 
 
 class Player:
@@ -62,6 +62,7 @@ class Player:
             publisher.get_subscription_count() >= len(self._receivers[topic])
             for topic, publisher in self._publishers.items()
         ):
+            self._set_clock(start)
             yield
         offset = start - time.monotonic_ns() - SETTLING
         clock = 0

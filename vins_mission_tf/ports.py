@@ -79,6 +79,11 @@ class Input(Generic[S]):
         self.drops[reason] += 1
         self.trouble = reason
 
+    def reject(self, reason: str) -> None:
+        """For a handler: the sample just delivered is a bad one after all."""
+        self.accepted -= 1
+        self.drop(reason)
+
     def can_wait(self) -> bool:
         return not self.urgent
 

@@ -84,6 +84,14 @@ class Transforms(NamedTuple):
     transforms: Sequence[Transform]
 
 
+class Arrow(NamedTuple):
+    """From the origin of the output's frame. `colour` is red, green and blue from 0 to 1."""
+
+    name: str
+    tip: Vector
+    colour: Vector
+
+
 class Px4Odometry(NamedTuple):
     """The aircraft in M, still in FLU axes. Variances are per axis."""
 

@@ -1,4 +1,4 @@
-"""The real flights, and the figures by which they are judged. docs/accuracy.md gives the methods."""
+"""The real flights, and the figures that judge them. docs/accuracy.md gives the methods."""
 
 import json
 import multiprocessing

@@ -88,8 +88,10 @@ class Chain(ABC):
         if (due or self._status_changed) and self._diagnostics.wanted():
             self._status_changed = False
             level, message, values = self.status(now)
-            status = Status(level, message, {**values, **self._input_values(now)})
-            self._diagnostics.send(Diagnostics(now, self.settings.resolve(self.name), status))
+            self.publish_status(now, Status(level, message, {**values, **self._input_values(now)}))
+
+    def publish_status(self, now: int, status: Status) -> None:
+        self._diagnostics.send(Diagnostics(now, self.settings.resolve(self.name), status))
 
     def _measure_rates(self, now: int) -> None:
         for port in self.inputs:

@@ -1,5 +1,8 @@
 """Frames that the parameters alone define."""
 
+from ..geometry import Pose
+from ..geometry.carla import ned_in_map
+from ..geometry.conventions import R_FLU_FRD
 from ..ports import Delivery, Output
 from ..samples import Transform, Transforms
 from ..settings import Rig, Settings
@@ -18,3 +21,16 @@ def mount_frames(settings: Settings) -> list[Transform]:
         return []
     base, link, optical = map(settings.frame, (tf.base_link, tf.camera_link, tf.camera_optical))
     return [Transform(base, link, X_BC @ X_LINK_C.inverse()), Transform(link, optical, X_LINK_C)]
+
+
+def carla_frames(settings: Settings) -> list[Transform]:
+    """These belong to the simulator's world, so they take no prefix."""
+    carla = settings.carla
+    try:
+        offset, _ = carla.calibration()
+    except ValueError as error:
+        raise settings.error("carla.offset", str(error)) from None
+    frames = [Transform(carla.map_frame, carla.ned_frame, ned_in_map(offset))]
+    if drone := carla.drone_frame:
+        frames.append(Transform(drone, f"{drone}_frd", Pose(R=R_FLU_FRD)))
+    return frames

@@ -1,25 +1,21 @@
 """`vins-mission-tf`. Exit 0: fine. 1: it ran, and the flight has a problem. 2: bad input."""
 
 import argparse
-import os
 import signal
 import sqlite3
 import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
+from . import carla, check, frames, replay, simulate
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Set before numpy loads: its worker threads would only spin on our small matrices.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from . import replay, simulate
-
     parser = argparse.ArgumentParser(prog="vins-mission-tf", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (replay, simulate):
+    for command in (check, replay, simulate, frames, carla):
         command.add_to(commands)
     options = parser.parse_args(arguments)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)

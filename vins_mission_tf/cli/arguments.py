@@ -40,7 +40,9 @@ def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
 
 
 def add_recording(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("bag", type=path, metavar="BAG", help="a ROS 1 or ROS 2 bag")
+    parser.add_argument(
+        "bag", type=path, metavar="BAG", help="a ROS 1 or ROS 2 bag; for replay, a Pico log too"
+    )
     parser.add_argument("--params", type=path, metavar="FILE", help="the parameter file")
     parser.add_argument("--namespace", default="", help="as given to the launch file")
 

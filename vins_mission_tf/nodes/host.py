@@ -3,7 +3,7 @@
 import gc
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import rclpy
@@ -17,7 +17,7 @@ from .. import wire
 from ..chains.chain import TICK, Chain, Every, Service
 from ..errors import InputError
 from ..ports import Delivery, Input, Output
-from ..samples import SECOND, Event, Level
+from ..samples import SECOND, Event, Level, Status
 from ..settings import Settings
 from .loop import Loop, raw_publish, subscriber_count
 from .parameters import declare_settings
@@ -68,9 +68,12 @@ def message_class(msgtype: str) -> Any:
 class Host:
     """Connects a chain's declaration to a node. Inputs are subscribed once their type is known."""
 
-    def __init__(self, node: Node, chain: Chain, loop: Loop) -> None:
+    def __init__(
+        self, node: Node, chain: Chain, loop: Loop, fed_directly: Sequence[Input[Any]] = ()
+    ) -> None:
         self._node, self._chain, self._loop = node, chain, loop
-        self._unsubscribed = list(chain.inputs)
+        self._unsubscribed = [port for port in chain.inputs if port not in fed_directly]
+        self._remapped = {p: node.resolve_topic_name(p.topic) for p in self._unsubscribed}
         self._idle_timer = Every(SECOND)
         self._ticked = 0
         self.now: Callable[[], int] = time.time_ns
@@ -90,10 +93,8 @@ class Host:
         if now != self._ticked:
             self._chain.tick(now)
         elif not now and self._idle_timer.due(time.monotonic_ns()):
-            for port in self._chain.inputs:
-                port.trouble = NO_CLOCK
-            self._chain.report(now, Level.WARN, "clock", NO_CLOCK)
-            self._chain.tick(now)
+            self._chain.publish_status(now, Status(Level.WARN, f"waiting: {NO_CLOCK}"))
+            self._node.get_logger().warning(NO_CLOCK, skip_first=True, throttle_duration_sec=5.0)
         self._ticked = now
 
     def _log(self, event: Event) -> None:
@@ -123,8 +124,7 @@ class Host:
 
     def _discover(self) -> None:
         for port in list(self._unsubscribed):
-            topic = self._node.resolve_topic_name(port.topic)
-            if publishers := self._node.get_publishers_info_by_topic(topic):
+            if publishers := self._node.get_publishers_info_by_topic(self._remapped[port]):
                 try:
                     self._subscribe(port, publishers)
                     self._unsubscribed.remove(port)

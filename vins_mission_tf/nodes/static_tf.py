@@ -5,7 +5,7 @@ from rclpy.serialization import deserialize_message
 from tf2_msgs.msg import TFMessage
 from tf2_ros import StaticTransformBroadcaster
 
-from ..chains.static_frames import mount_frames
+from ..chains.static_frames import carla_frames, mount_frames
 from ..samples import Transforms
 from ..settings import Settings
 from ..wire import encode
@@ -14,7 +14,11 @@ from .loop import Loop
 
 
 def _broadcast(node: Node, settings: Settings, _: Loop) -> object:
-    frames = Transforms(node.get_clock().now().nanoseconds, mount_frames(settings))
+    carla = settings.tf.static == "carla"
+    fixed = carla_frames(settings) if carla else mount_frames(settings)
+    if carla:
+        node.get_logger().info(settings.carla.describe())
+    frames = Transforms(node.get_clock().now().nanoseconds, fixed)
     message = deserialize_message(encode.transforms()(frames), TFMessage)
     broadcaster = StaticTransformBroadcaster(node)
     broadcaster.sendTransform(message.transforms)

@@ -1,63 +1,81 @@
 """`replay`: what the aircraft computed from a recording, as files."""
 
 import json
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from .. import wire
-from ..chains.chain import Chain, Every
+from ..chains.chain import Chain
 from ..chains.mission import mission_chains
-from ..chains.static_frames import mount_frames, static_tf_output
-from ..ports import Output
-from ..samples import SECOND, Event, Transforms, nanoseconds
+from ..chains.pico import PicoChain
+from ..samples import SECOND, Event, nanoseconds
 from ..settings import Settings
-from . import tables
-from .bags import BagWriter, Recording, open_bag
+from ..wire.pico_log import LOG_TYPE, read_log
+from .bags import BagWriter, Part, Recording, open_bag
 from .files import output_folder
 from .host import ReplayHost
 from .progress import with_progress
+from .recorders import record_bag, record_tables
 from .report import Observer, flight_report
 from .tables import Table
 
 SUMMARY_VERSION = 1
-# Each path repeats the whole flight, so a bag needs few of them.
-PATH_PERIOD = 5 * SECOND
+LOG_SUFFIXES = (".txt", ".json", ".jsonl", ".log")
 
 Summary = dict[str, Any]
 
 
-def replay(bag: Path, settings: Settings, out: Path, latch_at: float | None = None) -> Summary:
-    """Writes `out` and returns its summary. `latch_at` counts seconds from the bag's start."""
-    with open_bag(bag) as recording:
-        host = ReplayHost(_chains(settings, recording))
-        receivers = host.receivers(recording)
-        if latch_at is not None:
-            _request_latch(host, recording, latch_at)
-        with output_folder(out, "replay", [bag]) as folder:
-            observer = Observer(host)
-            with ExitStack() as stack:
-                _record_bag(
-                    host, stack.enter_context(BagWriter(folder / "bag")), settings, recording
-                )
-                written = _record_tables(host, stack, folder, settings)
-                messages = recording.messages(receivers)
-                host.run(
-                    with_progress(messages, "replay", recording.start, recording.end), receivers
-                )
-            if not any(port.accepted or port.drops for port in host.inputs):
-                raise recording.error("holds no message on any input topic")
-            summary = _summary(host, recording, written)
-            envelopes = {name: table.envelope for name, table in written.items()}
-            page = flight_report(summary, envelopes, observer)
-            (folder / "report.html").write_text(page, encoding="utf-8")
-            (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
-    return summary
+def replay(source: Path, settings: Settings, out: Path, latch_at: float | None = None) -> Summary:
+    """Writes `out` and returns its summary. `latch_at` is seconds into the recording."""
+    if source.suffix.lower() in LOG_SUFFIXES:
+        settings = settings.changed({"pico.log": source, "pico.sdk": False})
+        chain = PicoChain(settings)
+        return _replay(_log(source, chain.direct.topic), [chain], out, latch_at)
+    with open_bag(source) as recording:
+        return _replay(recording, _chains(settings, recording), out, latch_at)
+
+
+def _log(path: Path, topic: str) -> Recording:
+    start, _ = next(read_log(path))
+    part = Part({topic: LOG_TYPE}, start, start, lambda _: ((topic, *m) for m in read_log(path)))
+    return Recording(path, {path.name: part}, [])
 
 
 def _chains(settings: Settings, recording: Recording) -> list[Chain]:
-    return mission_chains(settings)
+    """The Pico chain runs if its topics were recorded; it runs alone if the aircraft's were not."""
+    pico = PicoChain(settings.changed({"pico.log": None, "pico.sdk": False}))
+    has_pico = any(port.topic in recording.topics for port in pico.inputs)
+    aircraft = (settings.vins.topic, settings.attitude.topic)
+    if has_pico and not any(settings.resolve(topic) in recording.topics for topic in aircraft):
+        return [pico]
+    if settings.origin.file is None:
+        raise recording.error("--params FILE is needed; `check` on this bag alone proposes one")
+    return mission_chains(settings) + ([pico] if has_pico else [])
+
+
+def _replay(
+    recording: Recording, chains: list[Chain], out: Path, latch_at: float | None
+) -> Summary:
+    host = ReplayHost(chains)
+    receivers = host.receivers(recording)
+    if latch_at is not None:
+        _request_latch(host, recording, latch_at)
+    messages = with_progress(
+        recording.messages(receivers), "replay", recording.start, recording.end
+    )
+    with output_folder(out, "replay", [recording.path]) as folder:
+        observer = Observer(host)
+        with ExitStack() as stack:
+            record_bag(host, stack.enter_context(BagWriter(folder / "bag")), recording.start)
+            tables = record_tables(host, stack, folder)
+            host.run(messages, receivers)
+        if not any(port.accepted or port.drops for port in host.inputs):
+            raise recording.error("holds no message on any input topic")
+        summary = _summary(host, recording, tables)
+        page = flight_report(summary, {name: t.envelope for name, t in tables.items()}, observer)
+        (folder / "report.html").write_text(page, encoding="utf-8")
+        (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+    return summary
 
 
 def _request_latch(host: ReplayHost, recording: Recording, seconds: float) -> None:
@@ -79,46 +97,6 @@ def _request_latch(host: ReplayHost, recording: Recording, seconds: float) -> No
             services.pop()(now)
 
     host.each_tick.append(call)
-
-
-def _record_bag(host: ReplayHost, bag: BagWriter, settings: Settings, recording: Recording) -> None:
-    def recorder(port: Output[Any]) -> Callable[[Any], None]:
-        write, encode = bag.topic(port.topic, port.msgtype, port.delivery), wire.encoder(port)
-        return lambda sample: write(host.now, encode(sample))
-
-    for port in host.outputs:
-        host.listen(port, recorder(port))
-        if port.msgtype == "nav_msgs/msg/Path":
-            timer = Every(PATH_PERIOD)
-            port.wanted = lambda timer=timer: timer.due(host.now)  # type: ignore[misc]
-    if any(chain.name != "pico_node" for chain in host.chains) and (
-        frames := mount_frames(settings)
-    ):
-        host.now = recording.start
-        recorder(static_tf_output())(Transforms(recording.start, frames))
-
-
-def _record_tables(
-    host: ReplayHost, stack: ExitStack, folder: Path, settings: Settings
-) -> dict[str, Table]:
-    written: dict[str, Table] = {}
-
-    def table(file: str, columns: tuple[str, ...], plotted: tuple[str, ...] = ()) -> Table:
-        written[file] = Table(stack, folder / file, columns, plotted, tum=file.endswith(".tum"))
-        return written[file]
-
-    for port in host.outputs:
-        name = port.topic.removeprefix(settings.resolve("mission/"))
-        if name in ("odometry", "fast_odometry"):
-            in_body = name == "odometry" or settings.fast_odometry.twist_in == "body"
-            rows = table(f"{name}.csv", tables.ODOMETRY_COLUMNS, ("x", "y", "z", "vx", "vy", "vz"))
-            host.listen(port, tables.odometry_rows(rows, in_body))
-        if name == "odometry":
-            host.listen(port, tables.pose_rows(table("trajectory.tum", tables.POSE_COLUMNS)))
-        if name.endswith("_imu/acceleration"):
-            rows = table(f"{name.partition('/')[0]}.csv", ("ax", "ay", "az"), ("ax", "ay", "az"))
-            host.listen(port, tables.acceleration_rows(rows))
-    return written
 
 
 def _summary(host: ReplayHost, recording: Recording, written: dict[str, Table]) -> Summary:

@@ -1,12 +1,12 @@
 """The text files of a replay."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
-from ..samples import SECOND, Odometry, StampedPose, Twist
+from ..samples import SECOND
 from .envelope import Envelope
 
 BLOCK_ROWS = 4096
@@ -27,7 +27,7 @@ class Table:
     ) -> None:
         self._file = stack.enter_context(path.open("w", encoding="utf-8"))
         stack.callback(self._flush)
-        formats = ["%.9f" if name[0] == "q" else "%.6f" for name in columns]
+        formats = ["%.9f" if name[-2:-1] == "q" else "%.6f" for name in columns]
         self._format = (" " if tum else ",").join(["%d.%09d", *formats]) + "\n"
         if not tum:
             self._file.write(",".join(["t", *columns]) + "\n")
@@ -37,7 +37,7 @@ class Table:
         self.envelope = Envelope(plotted)
         self.rows = 0
 
-    def add(self, stamp: int, values: tuple[float, ...]) -> None:
+    def add(self, stamp: int, values: Iterable[float]) -> None:
         self._values += divmod(stamp, SECOND)
         self._values += values
         self.rows += 1
@@ -50,19 +50,3 @@ class Table:
         if self._plotted and values:
             block = np.array(values).reshape(-1, self._width)
             self.envelope.extend(block[:, 0] + block[:, 1] / SECOND, block[:, self._plotted])
-
-
-def odometry_rows(table: Table, twist_in_body: bool) -> Callable[[Odometry], None]:
-    def add(sample: Odometry) -> None:
-        (p, R), v = sample.pose, sample.linear or (0.0, 0.0, 0.0)
-        table.add(sample.stamp, p + R + (R.apply(v) if twist_in_body else v))
-
-    return add
-
-
-def pose_rows(table: Table) -> Callable[[Odometry | StampedPose], None]:
-    return lambda sample: table.add(sample.stamp, sample.pose.p + sample.pose.R)
-
-
-def acceleration_rows(table: Table) -> Callable[[Twist], None]:
-    return lambda sample: table.add(sample.stamp, sample.linear)

@@ -1,7 +1,6 @@
 """The one reader of parameter files, for launch files, nodes and commands alike."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,7 +10,7 @@ from .declare import boolean
 from .schema import Origin, Settings
 from .yaml_file import read_yaml
 
-NODES = ("alignment_node", "imu_node", "pico_node", "static_tf_node")
+NODES = ("alignment_node", "imu_node", "pico_node", "static_tf_node", "carla_static_tf_node")
 DECLARED = {name: declaration for name, _, declaration in Settings().parameters()}
 SECTIONS = {name.partition(".")[0] for name in DECLARED}
 
@@ -29,12 +28,7 @@ def load_settings(
         values = _parse(_own_values(path, namespace), str(path), path.parent)
     values |= _parse(overrides or {}, "parameter override", Path())
     settings = Settings(Origin(path, namespace, bool(values.pop("use_sim_time", False))))
-    for name, value in values.items():
-        section, key = name.split(".")
-        settings = replace(
-            settings, **{section: replace(getattr(settings, section), **{key: value})}
-        )
-    return settings
+    return settings.changed(values)
 
 
 def _parse(values: Mapping[str, object], source: str, folder: Path) -> dict[str, object]:

@@ -29,12 +29,12 @@ class Rig:
     calibration: Calibration
 
     @staticmethod
-    def from_settings(settings: Settings) -> "Rig":
+    def from_settings(settings: Settings, calibration: Calibration | None = None) -> "Rig":
         """Raises InputError where the settings contradict each other or leave something open."""
         vins = settings.vins
         leaf = vins.topic.rpartition("/")[2]
         pose_of = vins.pose_of or ("camera" if leaf == "camera_pose" else "body")
-        calibration = _calibration(settings)
+        calibration = calibration or _calibration(settings)
         X_BC = _mount(settings, calibration)
 
         X_SB = Pose()

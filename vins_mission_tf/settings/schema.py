@@ -1,12 +1,14 @@
 """All parameters together, by their dotted names."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from ..errors import InputError
 from . import mission
+from .carla import Carla
 from .declare import Declaration
+from .pico import Pico
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Settings:
     acceleration: mission.Acceleration = field(default_factory=mission.Acceleration)
     autopilot: mission.Autopilot = field(default_factory=mission.Autopilot)
     tf: mission.Tf = field(default_factory=mission.Tf)
+    pico: Pico = field(default_factory=Pico)
+    carla: Carla = field(default_factory=Carla)
 
     def parameters(self) -> Iterator[tuple[str, object, Declaration]]:
         """The dotted name, value and declaration of each parameter."""
@@ -41,6 +45,15 @@ class Settings:
             for key in fields(values):
                 if declaration := key.metadata.get("declaration"):
                     yield f"{section.name}.{key.name}", getattr(values, key.name), declaration
+
+    def changed(self, values: Mapping[str, object]) -> "Settings":
+        """A copy with these parsed values, by dotted name."""
+        settings = self
+        for name, value in values.items():
+            section, key = name.split(".")
+            new = replace(getattr(settings, section), **{key: value})
+            settings = replace(settings, **{section: new})
+        return settings
 
     def frame(self, name: str) -> str:
         """A frame's name with this aircraft's prefix."""

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..errors import InputError, MessageError
 from ..ports import Input, Output
-from . import decode, encode
+from . import decode, encode, pico
 
-DECODERS: decode.Decoders = {**decode.DECODERS}
-ENCODERS: encode.Encoders = {**encode.ENCODERS}
+DECODERS: decode.Decoders = {**decode.DECODERS, **pico.DECODERS}
+ENCODERS: encode.Encoders = {**encode.ENCODERS, **pico.ENCODERS}
 
 
 def receiver(port: Input[Any], msgtype: str) -> Callable[[bytes, int], None]:
@@ -36,4 +36,5 @@ def receiver(port: Input[Any], msgtype: str) -> Callable[[bytes, int], None]:
 
 
 def encoder(port: Output[Any]) -> Callable[[Any], bytes]:
-    return ENCODERS[port.msgtype](*port.frames)
+    encode_sample: Callable[[Any], bytes] = ENCODERS[port.msgtype](*port.frames)
+    return encode_sample

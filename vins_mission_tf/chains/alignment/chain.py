@@ -32,11 +32,11 @@ FINAL_SILENCE = 2 * SECOND
 
 
 class AlignmentChain(Chain):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, rig: Rig | None = None) -> None:
         super().__init__("alignment_node", settings)
         if not settings.vins.topic:
             raise settings.error("vins.topic", "is empty, so there is nothing to align")
-        self._rig = rig = Rig.from_settings(settings)
+        self._rig = rig = rig or Rig.from_settings(settings)
         self._imus = Imus([ImuSource(s, settings, self._on_imu) for s in imu_specs(settings, rig)])
         self._origin = origin = Origin(settings, rig, self._imus)
         self._sensor_inputs: list[StampedInput[Any]] = [s.input for s in self._imus.sources]
@@ -81,7 +81,7 @@ class AlignmentChain(Chain):
             odometry = odometry._replace(stamp=odometry.stamp + self._time_offset)
         stamp, X_WB = odometry.stamp, odometry.pose @ self._rig.X_SB
         if not 0 < stamp < 2**31 * SECOND:
-            self._odometry.drop("stamp is out of range once vins.time_offset is added")
+            self._odometry.reject("stamp is out of range once vins.time_offset is added")
             return
         self._lateness.measure(stamp, now)
         self._origin.window.poses.add(StampedPose(stamp, X_WB))

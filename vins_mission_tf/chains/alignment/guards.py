@@ -94,7 +94,7 @@ class FreezeGuard:
         """Takes the source's own pose, and the speed that we expect of it."""
         if math.dist(X_WS.p, self._place.p) > self.RADIUS:
             self._place, self._arrived = X_WS, stamp
-        if X_WS != self._last:
+        if self._last != X_WS:
             self._last, self._changed = X_WS, stamp
         travel = speed * (stamp - self._arrived) / SECOND
         stuck = speed > self.MIN_SPEED and travel > self.MIN_TRAVEL

@@ -1,7 +1,7 @@
 """The acceleration chain's wiring, and its status."""
 
-from ...ports import Delivery, Input
-from ...samples import SECOND, Attitude, Level, MissionFrame, Status
+from ...ports import Delivery, Input, Output
+from ...samples import SECOND, Arrow, Attitude, Level, MissionFrame, Status
 from ...settings import Rig, Settings
 from ..chain import Chain, Every
 from ..history import MAX_ATTITUDE_GAP
@@ -39,7 +39,11 @@ class ImuChain(Chain):
         self._rest_began = 0
         self._last: tuple[int, int] | None = None
         self._autopilot_away = 0
-        self._warning_timer = Every(SECOND)
+        self._warning_timer, self._arrow_timer = Every(SECOND), Every(SECOND // 10)
+        level = settings.frame(settings.tf.base_level)
+        self._arrows: Output[list[Arrow]] = self.add_output(
+            Output("mission/markers", "visualization_msgs/msg/MarkerArray", (level,))
+        )
 
     def _on_attitude(self, attitude: Attitude, now: int) -> None:
         if self._last and self._rebooted(self._last, attitude.stamp, now):
@@ -81,6 +85,8 @@ class ImuChain(Chain):
                 name: text for name, (level, text) in problems.items() if level is Level.ERROR
             }
             self.report_warnings(now, faults)
+        if self._arrow_timer.due(now) and self._arrows.wanted():
+            self._arrows.send([arrow for channel in self._channels for arrow in channel.arrow(now)])
         super().tick(now)
 
     def _problem(self, channel: Channel, now: int) -> tuple[Level, str]:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from ...geometry import Rotation
 from ...geometry.conventions import GRAVITY
-from ...geometry.vector import ZERO, add, sub
+from ...geometry.vector import ZERO, add, scale, sub
 from ...ports import Output
-from ...samples import SECOND, Attitude, Imu, Twist
+from ...samples import SECOND, Arrow, Attitude, Imu, Twist
 from ..chain import Chain
 from ..history import MAX_ATTITUDE_GAP
 from ..inertial import Inertial, InertialTrack
@@ -17,6 +17,8 @@ from .lever import Lever
 
 FIRST_LOOK, WINDOW = SECOND // 4, SECOND
 MIN_SAMPLES = 4
+ARROW_SCALE = 0.25
+COLOURS = {"flight_imu": (1.0, 0.6, 0.0), "camera_imu": (0.2, 0.7, 1.0)}
 
 
 class Channel:
@@ -82,16 +84,27 @@ class Channel:
                 return
             self._attitude, self._run = attitude, state.run
             self._R_KF = attitude.R_AB @ then.R_FB.inverse()
-        R_K = (
-            Rotation.from_yaw(-(self._R_KF @ state.R_FB).yaw())
-            if self._level
-            else self._compass.R_MK
-        )
+        R_K = self._R_HK(state) if self._level else self._compass.R_MK
         if R_K:
             self.latest = Twist(
                 stamp, add(R_K.apply(self._R_KF.apply(state.force_F)), GRAVITY), ZERO
             )
             self.output.send(self.latest)
+
+    def arrow(self, now: int) -> list[Arrow]:
+        """The acceleration of the last tenth of a second, in H; or nothing."""
+        end, start = self._track.at(self._stamp), self._track.at(self._stamp - SECOND // 10)
+        fresh = self.latest and self.latest.stamp == self._stamp
+        if not (fresh and self.input.heard_within(FIRST_LOOK, now) and end and start):
+            return []
+        if start.run != end.run:
+            return []
+        force_F = scale(sub(end.v_F, start.v_F), 10.0)
+        a_H = add(self._R_HK(end).apply(self._R_KF.apply(force_F)), GRAVITY)
+        return [Arrow(self.spec.name, scale(a_H, ARROW_SCALE), COLOURS[self.spec.name])]
+
+    def _R_HK(self, state: Inertial) -> Rotation:
+        return Rotation.from_yaw(-(self._R_KF @ state.R_FB).yaw())
 
     def _look(self, stamp: int) -> None:
         start, count = self._window_start, len(self._rows) // 6

@@ -39,6 +39,8 @@ class Recording:
         try:
             for topic, receipt, raw in part.read(topics):
                 yield topic, receipt, zstd.decompress(raw) if raw[:4] == ZSTD_MAGIC else raw
+        except InputError:
+            raise
         except Exception as error:  # Each library fails in its own way on a damaged file.
             seconds = (receipt - self.start) / 1e9
             if (loss := f"{name} is unreadable after {seconds:.1f} s: {error}") not in self.losses:

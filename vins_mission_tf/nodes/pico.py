@@ -1,0 +1,40 @@
+"""`pico_node`."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+
+from rclpy.node import Node
+
+from .. import wire
+from ..chains.pico import PicoChain
+from ..samples import SECOND
+from ..settings import Settings
+from ..wire.pico_log import LOG_TYPE
+from .host import Host, run_node
+from .loop import Loop
+from .pico_sources import Sdk, play_log
+
+POLL_PERIOD = SECOND // 250
+
+
+def _start(stack: ExitStack, node: Node, settings: Settings, loop: Loop) -> Host:
+    chain = PicoChain(settings)
+    host = Host(node, chain, loop, fed_directly=[chain.direct])
+    if settings.pico.sdk:
+        sdk = stack.enter_context(closing(Sdk()))
+
+        def poll() -> None:
+            if packet := sdk.poll():
+                chain.direct.deliver(packet, host.now())
+
+        loop.every(POLL_PERIOD, poll)
+    elif settings.pico.log:
+        receive = wire.receiver(chain.direct, LOG_TYPE)
+        steps = play_log(settings.pico.log, lambda line: receive(line, host.now()))
+        loop.every(POLL_PERIOD, steps.__next__)
+    return host
+
+
+def main() -> int:
+    with ExitStack() as stack:
+        return run_node("pico_node", partial(_start, stack))

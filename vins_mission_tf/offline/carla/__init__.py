@@ -1,0 +1,1 @@
+"""CarlaAir: converting its recordings, and measuring the offset between its two worlds."""

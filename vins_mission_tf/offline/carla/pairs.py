@@ -1,0 +1,70 @@
+"""Pairs of positions, CARLA's and then AirSim's, as people type them or export them."""
+
+import re
+from pathlib import Path
+
+from ...errors import InputError
+from ...geometry import Vector
+from ...geometry.vector import vector
+from ...settings.declare import finite
+
+MAX_BYTES = 10_000_000
+EXPECTED = "six numbers: CARLA's x, y, z, then AirSim's x, y, z"
+_COLUMN = re.compile(r"(c|carla|a|airsim|ned)[\W_]*(?:ned[\W_]*)?([xyz])\b.*")
+
+Pair = tuple[Vector, Vector]
+
+
+def _cells(line: str) -> list[str]:
+    """Between semicolons or tabs, a comma is a decimal comma."""
+    line = re.sub(r"[\"'()\[\]]", " ", line.partition("#")[0]).replace("，", ",")
+    for separator in ";\t":
+        if line.count(separator) >= 5:
+            return [cell.strip().replace(",", ".") for cell in line.split(separator)]
+    return (
+        [cell.strip() for cell in line.split(",")]
+        if line.count(",") >= 5
+        else re.findall(r"[^\s,;]+", line)
+    )
+
+
+def parse_pair(text: str) -> Pair:
+    return _pair([cell for cell in _cells(text) if cell])
+
+
+def _pair(cells: list[str]) -> Pair:
+    if len(cells) != 6:
+        raise ValueError(f"expected {EXPECTED}; got {len(cells)} values")
+    values = list(map(finite, cells))
+    return vector(values[:3]), vector(values[3:])
+
+
+def _named_columns(cells: list[str]) -> list[int] | None:
+    """Where the six are, if this is a header that names them all."""
+    matches = (_COLUMN.fullmatch(cell.lower()) for cell in cells)
+    found = {(m[1][0] == "c", m[2]): index for index, m in enumerate(matches) if m}
+    return [found[carla, a] for carla in (True, False) for a in "xyz"] if len(found) == 6 else None
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    """Titles, a header, comments and empty rows are passed over."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: larger than {MAX_BYTES // 10**6} MB; is this the right file?")
+    pairs: list[Pair] = []
+    columns = None
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+        cells = _cells(line)
+        if header := _named_columns(cells):
+            columns = header
+            continue
+        numbers = sum(bool(re.match(r"[-−+]?\.?\d", cell)) for cell in cells)
+        if not any(cells) or (not pairs and numbers < 3):
+            continue
+        try:
+            chosen = [cells[i] for i in columns if i < len(cells)] if columns else cells
+            pairs.append(_pair([cell for cell in chosen if cell]))
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+    if not pairs:
+        raise InputError(f"{path}: expected UTF-8 text with lines of {EXPECTED}")
+    return pairs

@@ -1,0 +1,136 @@
+"""One reading of the user's set-up, and where the recording contradicts it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...geometry import Rotation
+from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, R_FLU_OPTICAL
+from ...geometry.vector import UP, angle_between, vector
+from ...settings import Rig, Settings
+from ...settings.calibration import Calibration
+from ..envelope import Array
+from . import quaternions as quat
+from .evidence import MIN_SPANS, Evidence, Repair
+from .fit import Fit
+
+MAX_MOUNT_ERROR = math.radians(3)
+# Raw IMUs are not calibrated as well as the mount must be.
+MAX_IMU_ERROR = math.radians(8)
+
+
+def _same(q: Array) -> Array:
+    return q
+
+
+@dataclass(frozen=True)
+class Case:
+    """The user's settings with `changes`, and the data with a publisher's mistakes repaired."""
+
+    evidence: Evidence
+    original: Settings
+    calibration: Calibration
+    changes: Mapping[str, object] = field(default_factory=dict)
+    repair_odometry: Repair = _same
+    repair_attitude: Repair = _same
+
+    def changed(self, changes: Mapping[str, object]) -> "Case":
+        return replace(self, changes={**self.changes, **changes})
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.original.changed(self.changes)
+
+    @cached_property
+    def rig(self) -> Rig:
+        return Rig.from_settings(self.settings, self.calibration)
+
+    @property
+    def repaired(self) -> bool:
+        return (self.repair_odometry, self.repair_attitude) != (_same, _same)
+
+    def R_AB(self, offset: float) -> tuple[Array, Array]:
+        start, end = map(self.repair_attitude, self.evidence.R_AB(offset))
+        if "attitude.convention" in self.changes:
+            start, end = (quat.product(R_ENU_NED, q, R_FLU_FRD) for q in (start, end))
+        return start, end
+
+    @cached_property
+    def _attitudes(self) -> tuple[Array, Array]:
+        return self.R_AB(self.evidence.offset)
+
+    @cached_property
+    def _turns_B(self) -> Array:
+        return quat.increments(*self._attitudes)
+
+    @cached_property
+    def odometry(self) -> Fit:
+        """Its `R` is `R_BS`."""
+        return Fit.of(
+            quat.increments(*map(self.repair_odometry, self.evidence.R_WS)), self._turns_B
+        )
+
+    @cached_property
+    def imus(self) -> dict[str, Rotation]:
+        """`R_BI` as the settings have it, for the IMUs that are on and were recorded."""
+        claimed = {}
+        if self.settings.flight_imu.topic:
+            claimed["flight_imu"] = R_FLU_FRD if "flight_imu.axes" in self.changes else Rotation()
+        if self.rig.X_BI:
+            claimed["camera_imu"] = self.rig.X_BI.R
+        recorded = self.evidence.imus
+        return {
+            n: R for n, R in claimed.items() if n in recorded and len(recorded[n][1]) >= MIN_SPANS
+        }
+
+    def gyro(self, name: str) -> Fit:
+        """Its `R` is `R_BI`. Taking out the means takes out the gyro's bias."""
+        covered, turns_I, _ = self.evidence.imus[name]
+        turns_B = self._turns_B[covered]
+        return Fit.of(turns_I - turns_I.mean(axis=0), turns_B - turns_B.mean(axis=0))
+
+    def _gravity_error(self, name: str) -> float:
+        """Seen from the aircraft; a flight's accelerations cancel in the mean."""
+        covered, _, force_I = self.evidence.imus[name]
+        ups = [quat.apply(quat.inverse(q[covered]), np.array([UP])) for q in self._attitudes]
+        force_B = self.imus[name].apply(vector(force_I.mean(axis=0)))
+        return angle_between(force_B, vector((ups[0] + ups[1]).mean(axis=0)))
+
+    @cached_property
+    def world_tilt(self) -> float:
+        R_WB = quat.product(self.repair_odometry(self.evidence.R_WS[0]), self.rig.X_SB.R)
+        up_A = quat.apply(quat.product(self._attitudes[0], quat.inverse(R_WB)), np.array([UP]))
+        return float(np.median(np.arccos(np.clip(up_A[:, 2], -1, 1))))
+
+    @cached_property
+    def mount(self) -> tuple[Rotation, float] | None:
+        """`camera_link` in `base_link` as the recording shows it, with its uncertainty."""
+        if self.rig.pose_of != "aircraft":
+            X_SC = self.calibration.X_SC if self.rig.pose_of == "body" else None
+            fit, R_SC = self.odometry, X_SC.R if X_SC else Rotation()
+        elif "camera_imu" in self.imus:
+            fit, R_SC = self.gyro("camera_imu"), Rotation()
+        else:
+            return None
+        return None if fit.sigma is None else (fit.R @ R_SC @ R_FLU_OPTICAL.inverse(), fit.sigma)
+
+    @cached_property
+    def symptoms(self) -> dict[str, str]:
+        """By the sensor that disagrees with the attitude."""
+        found = {}
+        if self.odometry.contradicts(self.rig.X_SB.R.inverse(), MAX_MOUNT_ERROR):
+            found["odometry"] = "the odometry does not turn as the attitude does"
+        limit = math.radians(self.settings.latch.max_mount_error_deg)
+        if self.rig.gravity_aligned and self.world_tilt > limit:
+            found["world"] = (
+                f"VINS's world comes out {math.degrees(self.world_tilt):.0f}° off level"
+            )
+        for name, R_BI in self.imus.items():
+            if self.gyro(name).contradicts(R_BI, MAX_IMU_ERROR):
+                found[f"{name} rate"] = f"the {name}'s gyro does not turn as the attitude does"
+            if (error := self._gravity_error(name)) > MAX_IMU_ERROR:
+                found[f"{name} force"] = f"the {name} reads gravity {math.degrees(error):.0f}° off"
+        return found

@@ -1,0 +1,55 @@
+"""Many rotations at once, as rows of x, y, z, w. `Rotation`'s own arithmetic works on columns."""
+
+import numpy as np
+
+from ...geometry import Rotation
+from ..envelope import Array
+
+
+def _columns(q: Array | Rotation) -> Rotation:
+    return q if isinstance(q, Rotation) else Rotation(*q.T)
+
+
+def product(*factors: Array | Rotation) -> Array:
+    result = _columns(factors[0])
+    for factor in factors[1:]:
+        result @= _columns(factor)
+    return np.column_stack(result)
+
+
+def inverse(q: Array) -> Array:
+    return np.column_stack(_columns(q).inverse())
+
+
+def apply(q: Array | Rotation, v: Array) -> Array:
+    x, y, z = v.T
+    return np.column_stack(_columns(q).apply((x, y, z)))
+
+
+def interpolate(times: Array, known_times: Array, values: Array) -> Array:
+    return np.column_stack([np.interp(times, known_times, column) for column in values.T])
+
+
+def normalised(q: Array) -> Array:
+    return np.asarray(q / np.linalg.norm(q, axis=1, keepdims=True))
+
+
+def continuous(q: Array) -> Array:
+    """With signs chosen so that neighbours can be interpolated."""
+    flips = np.cumprod(np.where((q[1:] * q[:-1]).sum(axis=1) < 0, -1.0, 1.0))
+    return np.asarray(q * np.append(1.0, flips)[:, None])
+
+
+def increments(before: Array, after: Array) -> Array:
+    """The rotation vectors from one to the other, in the body's own axes."""
+    turn = product(inverse(before), after)
+    length = np.maximum(np.linalg.norm(turn[:, :3], axis=1), 1e-12)
+    angle = 2 * np.arctan2(length, np.abs(turn[:, 3]))
+    return np.asarray(turn[:, :3] * np.copysign(angle / length, turn[:, 3])[:, None])
+
+
+def yaw_part(q: Array) -> Array:
+    """`Rz(yaw)` of each."""
+    nose = apply(q, np.array([[1.0, 0.0, 0.0]]))
+    half = np.arctan2(nose[:, 1], nose[:, 0]) / 2
+    return np.column_stack([0 * half, 0 * half, np.sin(half), np.cos(half)])

@@ -1,0 +1,42 @@
+"""In which axes the odometry's velocity really is."""
+
+import numpy as np
+
+from ...geometry import Rotation
+from . import quaternions as quat
+from .findings import Finding
+from .series import Series
+
+MIN_SPEED, MIN_SAMPLES = 0.15, 5
+MAX_MISFIT = 0.3
+STEP = 0.1
+
+
+def twist_mistake(odometry: Series, R_SB: Rotation, claimed: str | None) -> Finding | None:
+    t, p, q, twist = odometry.t, *np.split(odometry.values, [3, 7], axis=1)
+    v_W = (quat.interpolate(t + STEP, t, p) - quat.interpolate(t - STEP, t, p)) / (2 * STEP)
+    speed = np.linalg.norm(v_W, axis=1)
+    moving = (speed > MIN_SPEED) & twist.any(axis=1)
+    if moving.sum() < MIN_SAMPLES:
+        return None
+    readings = {
+        "world": twist,
+        "body": quat.apply(q, twist),
+        "level": quat.apply(quat.yaw_part(quat.product(q, R_SB)), twist),
+    }
+    misfits = {
+        axes: float(np.median(np.linalg.norm(v - v_W, axis=1)[moving] / speed[moving]))
+        for axes, v in readings.items()
+    }
+    claimed, best = claimed or "world", min(misfits, key=misfits.__getitem__)
+    if misfits[best] > MAX_MISFIT or misfits[claimed] < 2 * misfits[best] + 0.05:
+        return None
+    topic = odometry.port.topic
+    if best == "level" and misfits["body"] > 2 * misfits[best] + 0.02:
+        detail = f"the twist of {topic} is in the level frame, which turns with the nose"
+        return Finding("level_frame", detail, "in its publisher, send it in world or body axes")
+    best = min(("world", "body"), key=misfits.__getitem__)
+    if best == claimed:
+        return None
+    detail = f"the twist of {topic} is in the {best} frame, not the {claimed} frame"
+    return Finding("twist_frame", detail, f"vins.twist_in: {best}")

@@ -1,0 +1,118 @@
+"""The Pico chain's messages."""
+
+import math
+from collections.abc import Callable
+from itertools import chain
+from struct import Struct
+
+import numpy as np
+
+from ..errors import MessageError
+from ..geometry.vr import Array
+from ..vr_samples import (
+    JOINTS,
+    MAX_TRACKERS,
+    SIDES,
+    TRACKER,
+    Buttons,
+    StampedButtons,
+    StampedRows,
+    VrPacket,
+)
+from .cdr import Writer, align, check_encapsulation, check_finite, read_header
+from .decode import Decoders
+from .encode import Encoders
+from .pico_log import LOG_TYPE, log_packet
+
+_COUNT = Struct("<I")
+_XR_HEAD = Struct("<4xq4x7fi")
+_XR_CONTROLLER = Struct("<2f?3x2f3?x7fi")
+_XR_STREAM_OFF = -1
+
+
+def _rows(raw: bytes, offset: int, count: int) -> Array:
+    if len(raw) < offset + 56 * count:
+        raise MessageError("message is cut short")
+    return np.ndarray((count, 7), "<f8", raw, offset)
+
+
+def _checked(buttons: Buttons) -> Buttons:
+    check_finite(math.hypot(*buttons[:4]))
+    return buttons
+
+
+def pose_stamped(raw: bytes, device: str = "") -> VrPacket:
+    if not device or device in JOINTS or device in SIDES or device == "trackers":
+        raise MessageError("a PoseStamped does not belong on this topic")
+    stamp, end = read_header(raw)
+    return VrPacket(stamp, {device: _rows(raw, align(end, 8), 1)}, stamp=stamp)
+
+
+def pose_array(raw: bytes, device: str = "") -> VrPacket:
+    stamp, end = read_header(raw)
+    at = align(end, 4)
+    (count,) = _COUNT.unpack_from(raw, at)
+    if device == "trackers" and count <= MAX_TRACKERS:
+        rows = _rows(raw, align(at + 4, 8), count) if count else np.empty((0, 7))
+        return VrPacket(stamp, {f"{TRACKER}{i}": rows[i : i + 1] for i in range(count)}, {}, stamp)
+    if device not in JOINTS or count != len(JOINTS[device]):
+        raise MessageError("expected 24 poses for the body, 26 for a hand, or up to 5 trackers")
+    return VrPacket(stamp, {device: _rows(raw, align(at + 4, 8), count)}, stamp=stamp)
+
+
+def joy(raw: bytes, device: str = "") -> VrPacket:
+    stamp, end = read_header(raw)
+    at = align(end, 4)
+    (count,) = _COUNT.unpack_from(raw, at)
+    if device not in SIDES or count != 4:
+        raise MessageError("expected a Joy with four axes, on a joy topic")
+    *axes, count = Struct("<4fI").unpack_from(raw, at + 4)
+    pressed = Struct(f"<{min(count, 4)}i").unpack_from(raw, at + 24)
+    buttons = Buttons(*axes, *map(bool, pressed))
+    return VrPacket(stamp, {}, {device: _checked(buttons)}, stamp)
+
+
+def xr_custom(raw: bytes, device: str = "") -> VrPacket:
+    check_encapsulation(raw)
+    clock, *pose, status = _XR_HEAD.unpack_from(raw)
+    poses = {} if status == _XR_STREAM_OFF else {"head": np.array([pose])}
+    buttons = {}
+    for index, side in enumerate(SIDES):
+        fields = _XR_CONTROLLER.unpack_from(raw, _XR_HEAD.size + index * _XR_CONTROLLER.size)
+        x, y, click, grip, trigger, primary, secondary, menu, *pose, status = fields
+        if status != _XR_STREAM_OFF:
+            poses[f"{side}_controller"] = np.array([pose])
+            buttons[side] = _checked(Buttons(x, y, trigger, grip, primary, secondary, menu, click))
+    return VrPacket(clock, poses, buttons)
+
+
+def encode_pose_array(frame: str) -> Callable[[StampedRows], bytes]:
+    def encode(sample: StampedRows) -> bytes:
+        count = len(sample.rows)
+        writer = Writer().header(sample.stamp, frame).put("I", count)
+        return writer.put(f"{7 * count}d", *chain.from_iterable(sample.rows)).bytes()
+
+    return encode
+
+
+def encode_joy(frame: str) -> Callable[[StampedButtons], bytes]:
+    def encode(sample: StampedButtons) -> bytes:
+        writer = Writer().header(sample.stamp, frame).put("I", 4).put("4f", *sample.buttons[:4])
+        return writer.put("5i", 4, *sample.buttons[4:]).bytes()
+
+    return encode
+
+
+DECODERS: Decoders = {
+    VrPacket: {
+        "geometry_msgs/msg/PoseStamped": pose_stamped,
+        "geometry_msgs/msg/PoseArray": pose_array,
+        "sensor_msgs/msg/Joy": joy,
+        "xr_msgs/msg/Custom": xr_custom,
+        LOG_TYPE: log_packet,
+    }
+}
+ENCODERS: Encoders = {
+    "geometry_msgs/msg/PoseArray": encode_pose_array,
+    "sensor_msgs/msg/Joy": encode_joy,
+}
