@@ -16,8 +16,6 @@ FRAME_TOPIC = "mission/frame"
 ARMING_EXPIRY = 3 * SECOND
 # Stamps of one moment that lie further apart are on different clocks.
 UNRELATED = 3 * SECOND
-# A link that is silent for this long may have been switched off.
-REBOOT_SILENCE = 2 * SECOND
 
 # Spreads over a second: with the motors off they stay below these, and with them on, above.
 QUIET_FORCE = 0.25

@@ -41,7 +41,10 @@ class AlignmentChain(Chain):
         self._origin = origin = Origin(settings, rig, self._imus)
         self._sensor_inputs: list[StampedInput[Any]] = [s.input for s in self._imus.sources]
         self._sensor_inputs.append(origin.attitude)
-        self._lateness = Lateness([self.add_input(port) for port in self._sensor_inputs])
+        self._lateness = Lateness(
+            [self.add_input(port) for port in self._sensor_inputs],
+            nanoseconds(settings.guard.max_age),
+        )
         self.add_input(origin.arming.input)
         self._odometry = self.add_input(
             StampedInput("vins.topic", settings.vins.topic, Odometry, self._on_odometry)
@@ -58,7 +61,6 @@ class AlignmentChain(Chain):
 
         self._time_offset = nanoseconds(rig.time_offset)
         self._timeout = nanoseconds(settings.guard.timeout)
-        self._max_age = nanoseconds(settings.guard.max_age)
         self._latch_timer, self._review_timer = Every(SECOND // 10), Every(SECOND // 5)
         self._watch_timer, self._calibration_timer = Every(BLOCK), Every(SECOND)
 
@@ -107,7 +109,7 @@ class AlignmentChain(Chain):
     def _pass_on(self, odometry: Odometry, tracker: Tracker, now: int) -> None:
         self._taken = now
         estimate = self._estimator.estimate(odometry, tracker)
-        if late := self._too_late(RECOVERY if self.state is State.LATE else 1.0):
+        if late := self._lateness.problem(RECOVERY if self.state is State.LATE else 1.0):
             self._failure = self._failure or late
             self._machine.go(State.LATE, odometry.stamp, "late", late)
             return
@@ -119,14 +121,6 @@ class AlignmentChain(Chain):
             self._feed.offer(estimate, now)
         self._outputs.publish(estimate)
 
-    def _too_late(self, fraction: float) -> str:
-        age = self._lateness.age
-        if abs(age) <= fraction * self._max_age:
-            return ""
-        if age < 0:
-            return f"the odometry is stamped {-age / SECOND:.2f} s ahead; check vins.time_offset"
-        return f"the odometry is late: its age is {age / SECOND:.2f} s; is the computer overloaded?"
-
     def _on_imu(self, state: Inertial, now: int) -> None:
         tracker = self._tracker
         if (
@@ -134,7 +128,7 @@ class AlignmentChain(Chain):
             and self._machine.state is State.READY
             and now - self._taken <= self._timeout
             and tracker.predictor.reaches(state)
-            and state.stamp - tracker.predictor.stamp <= self._max_age + self._timeout
+            and state.stamp - tracker.predictor.stamp <= self._lateness.max_age + self._timeout
             and self._outputs.fast.wanted()
         ):
             self._outputs.publish_prediction(state.stamp, tracker.predictor.predict(state))
@@ -158,7 +152,7 @@ class AlignmentChain(Chain):
         self, rest: Sequence[StampedPose] | Obstacle, odometry: Odometry, now: int
     ) -> bool:
         outcome = self._origin.attempt(rest, self._odometry.topic, self.state is State.LOST, now)
-        if isinstance(outcome, Latch) and (late := self._too_late(RECOVERY)):
+        if isinstance(outcome, Latch) and (late := self._lateness.problem(RECOVERY)):
             outcome = Obstacle("late", late, Level.ERROR)
         if isinstance(outcome, Obstacle):
             if self._obstacle is None or outcome.cause != self._obstacle.cause:
@@ -220,7 +214,7 @@ class AlignmentChain(Chain):
         """What is amiss while the pose carries on, by cause."""
         origin, tracker = self._origin, self._tracker
         distance = norm(tracker.predictor.motion.X_MB.p) if tracker and origin.resting else 0.0
-        warnings = {"late": self._too_late(0.5), "attitude": self._attitude_watch.warning}
+        warnings = {"late": self._lateness.problem(0.5), "attitude": self._attitude_watch.warning}
         if distance > AWAY_FROM_ORIGIN:
             warnings["away"] = (
                 f"resting {distance:.2f} m away from the origin; "
@@ -259,7 +253,7 @@ class AlignmentChain(Chain):
                 f". To recover, rest and call mission/relatch ({self._waiting_for(now).detail})"
             )
         elif state is State.LATE:
-            reason = self._too_late(RECOVERY)
+            reason = self._lateness.problem(RECOVERY)
         return Status(level, f"{state.value}: {reason}", values)
 
     def shortfall(self, now: int) -> str:

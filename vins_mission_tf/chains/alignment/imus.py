@@ -11,7 +11,7 @@ from ...samples import SECOND, Imu, StampedPose
 from ...settings import Settings
 from ..history import History
 from ..inertial import MAX_GAP, Inertial, InertialTrack
-from ..sensors import QUIET_FORCE, QUIET_RATE, REBOOT_SILENCE, ImuSpec
+from ..sensors import QUIET_FORCE, QUIET_RATE, ImuSpec
 from .stillness import imu_witness
 
 MAX_FORCE_BIAS = 1.5
@@ -41,9 +41,6 @@ class ImuSource:
         self._is_B = (ZERO, Rotation()) == spec.X_BI
 
     def _on_sample(self, sample: Imu, now: int) -> None:
-        last = self.samples.last
-        if last and sample.stamp - last.stamp > REBOOT_SILENCE:
-            self.trusted = False
         self.samples.add(sample)
         if self._track:
             self._on_state(self._at_B(self._integrate(self._track, sample)), now)

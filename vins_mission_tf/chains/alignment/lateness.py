@@ -10,24 +10,32 @@ FOREIGN_CLOCK = 60 * SECOND
 
 
 class Lateness:
-    def __init__(self, prompt_inputs: Sequence[StampedInput[Any]]) -> None:
+    def __init__(self, prompt_inputs: Sequence[StampedInput[Any]], max_age: int) -> None:
         """`prompt_inputs` arrive at once, so they tell the time on a foreign clock."""
         self._prompt_inputs = prompt_inputs
+        self.max_age = max_age
         self._offset = 0
-        self.age = 0
+        self._age = 0
 
-    def measure(self, stamp: int, now: int) -> int:
-        self.age = now - stamp
-        if abs(self.age) > FOREIGN_CLOCK:
-            offsets = [
-                port.receipt - port.stamp
-                for port in self._prompt_inputs
-                if port.heard_within(SECOND // 2, now) and abs(port.stamp - stamp) < FOREIGN_CLOCK
-            ]
+    def measure(self, stamp: int, now: int) -> None:
+        self._age = now - stamp
+        if abs(self._age) > FOREIGN_CLOCK:
+            heard = [port for port in self._prompt_inputs if port.heard_within(SECOND // 2, now)]
+            offsets = [p.receipt - p.stamp for p in heard if abs(p.stamp - stamp) < FOREIGN_CLOCK]
             if offsets:
                 self._offset = min(offsets)
-            elif abs(self.age - self._offset) > FOREIGN_CLOCK:
+            elif not heard and abs(self._age - self._offset) > FOREIGN_CLOCK:
                 # With nothing to compare, only growth from here on can be seen.
-                self._offset = self.age
-            self.age -= self._offset
-        return self.age
+                self._offset = self._age
+            self._age -= self._offset
+
+    def problem(self, share: float) -> str:
+        """Why the last odometry was not within this share of `max_age`, or ""."""
+        if abs(self._age) <= share * self.max_age:
+            return ""
+        age = self._age / SECOND
+        if abs(self._age) > FOREIGN_CLOCK:
+            return f"unrelated clocks: the odometry's is {abs(age):.3g} s off; synchronise them"
+        if age < 0:
+            return f"the odometry is stamped {-age:.2f} s ahead; check vins.time_offset"
+        return f"the odometry is late: its age is {age:.2f} s; is the computer overloaded?"

@@ -7,7 +7,6 @@ from ..chain import Chain, Every
 from ..history import MAX_ATTITUDE_GAP
 from ..sensors import (
     FRAME_TOPIC,
-    REBOOT_SILENCE,
     UNRELATED,
     ArmedState,
     attitude_input,
@@ -17,6 +16,8 @@ from ..sensors import (
 from .channel import Channel
 from .compass import Compass
 
+# A link that is silent for this long may have been switched off.
+REBOOT_SILENCE = 2 * SECOND
 # The alignment chain's word on rest holds for this long around its stamp.
 REST_LEAD, REST_LAG = SECOND, SECOND // 2
 

@@ -1,7 +1,7 @@
 """Takes out the acceleration that an IMU feels only because it sits off the aircraft's origin."""
 
 from ...geometry import Vector
-from ...geometry.vector import add, cross, lerp, norm, scale, sub
+from ...geometry.vector import ZERO, add, add_scaled, cross, norm, sub
 
 # Added to the accelerometer's noise in quadrature, this share raises it by 4 %.
 NOISE_SHARE = 0.3
@@ -15,8 +15,7 @@ class Lever:
     def __init__(self, p_BI: Vector) -> None:
         self._p_BI = p_BI
         self._smoothing = 0.0
-        self._once: Vector | None = None
-        self._twice: Vector = (0.0, 0.0, 0.0)
+        self._rate = self._alpha = ZERO
 
     def tune(self, rate_noise: float, force_noise: float, dt: float) -> None:
         """Two poles of time constant τ leave a derivative with variance σ²·dt / 4τ³."""
@@ -25,11 +24,12 @@ class Lever:
 
     def acceleration(self, rate_B: Vector, dt: float) -> Vector:
         """α × r + ω × (ω × r). A `dt` of zero starts anew."""
-        if self._once is None or not dt:
-            self._once = self._twice = rate_B
-            dt = 1.0
-        span = self._smoothing + dt
-        self._once = lerp(self._once, rate_B, dt / span)
-        alpha = scale(sub(self._once, self._twice), 1 / span)
-        self._twice = lerp(self._twice, self._once, dt / span)
-        return add(cross(alpha, self._p_BI), cross(rate_B, cross(rate_B, self._p_BI)))
+        if dt:
+            # An alpha-beta tracker is those two poles, in a form that can be retuned as it runs.
+            pole = self._smoothing / (self._smoothing + dt)
+            error = sub(rate_B, add_scaled(self._rate, self._alpha, dt))
+            self._rate = add_scaled(rate_B, error, -pole * pole)
+            self._alpha = add_scaled(self._alpha, error, (1 - pole) ** 2 / dt)
+        else:
+            self._rate, self._alpha = rate_B, ZERO
+        return add(cross(self._alpha, self._p_BI), cross(rate_B, cross(rate_B, self._p_BI)))

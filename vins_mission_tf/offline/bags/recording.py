@@ -84,7 +84,7 @@ def _files_of(folder: Path) -> list[Path]:
 def _missing_files(folder: Path, files: list[Path]) -> list[str]:
     if not (metadata := folder / "metadata.yaml").is_file():
         return []
-    listed = re.findall(r"[^\s/'\"]+\.(?:db3|mcap)", metadata.read_text(errors="replace"))
+    listed = re.findall(r"[^\s/'\"\[,]+\.(?:db3|mcap)", metadata.read_text(errors="replace"))
     present = [file.name.removesuffix(".zstd") for file in files]
     missing = [name for name in set(listed) if not any(have.endswith(name) for have in present)]
     return [f"{name} is missing" for name in sorted(missing)]

@@ -1,5 +1,6 @@
 """rosbag2's sqlite3 files. They are read directly, since rosbags refuses one that is cut short."""
 
+import os
 import shutil
 import sqlite3
 import struct
@@ -14,18 +15,21 @@ from .part import Message, Part, absolute
 def open_sqlite(path: Path, stack: ExitStack) -> Part:
     # After a power loss the last messages are in a log, which SQLite merges only if it may write.
     logs = [log for kind in ("wal", "journal") if (log := Path(f"{path}-{kind}")).exists()]
-    if logs:
+    size = _usable_size(path)
+    whole = size is None
+    if logs or not whole:
         scratch = Path(stack.enter_context(TemporaryDirectory()))
         for file in (path, *logs):
             shutil.copyfile(file, scratch / file.name)
         path = scratch / path.name
+        if size and not logs:
+            os.truncate(path, size)
     uri = path.absolute().as_uri() + ("" if logs else "?immutable=1")
     database = stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
     # Makes SQLite put up with a file that is shorter than its header says.
     database.execute("PRAGMA writable_schema = ON")
     rows = database.execute("SELECT id, name, type FROM topics").fetchall()
     names = {number: absolute(name) for number, name, _ in rows}
-    whole = _is_whole(path)
 
     def read(topics: Collection[str]) -> Iterator[Message]:
         wanted = ",".join(str(int(number)) for number, name in names.items() if name in topics)
@@ -43,7 +47,12 @@ def open_sqlite(path: Path, stack: ExitStack) -> Part:
     return Part(topics, start, edge("DESC") if whole else start, read, "" if whole else "cut short")
 
 
-def _is_whole(path: Path) -> bool:
+def _usable_size(path: Path) -> int | None:
+    """Of a file that is cut short: its whole pages, since SQLite would pad the last with zeros."""
     with path.open("rb") as file:
-        page_size, pages = struct.unpack(">16xH10xI", file.read(32))
-    return bool(path.stat().st_size >= page_size * pages)
+        magic, page_size, pages = struct.unpack(">16sH10xI", file.read(32).ljust(32))
+    if magic != b"SQLite format 3\0":
+        raise ValueError("it is not an SQLite file")
+    # A page size of 1 stands for 65536.
+    page_size, size = page_size if page_size > 1 else 65536, path.stat().st_size
+    return None if size >= page_size * pages else int(size - size % page_size)

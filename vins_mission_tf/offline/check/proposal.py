@@ -2,15 +2,13 @@
 
 import math
 import re
-import struct
 from collections.abc import Mapping
-from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ... import wire
-from ...errors import MessageError
 from ...geometry.conventions import R_FLU_OPTICAL
+from ...ports import Input
 from ...samples import Arming, Attitude, Imu, Odometry
 from ...settings import Rig, Settings
 from ..bags import Recording
@@ -60,29 +58,37 @@ class Proposal(NamedTuple):
     text: str
 
 
-def _decodes(recording: Recording, topic: str, kind: type) -> bool:
-    if read := wire.DECODERS[kind].get(recording.topics[topic]):
-        for _, _, raw in islice(recording.messages([topic]), PEEK):
-            with suppress(MessageError, struct.error, IndexError):
-                return bool(read(raw))
-    return False
+def _objection(recording: Recording, topic: str, kind: type) -> str:
+    """Why none of a topic's first messages can be read as `kind`, or ""."""
+    port: Input[Any] = Input("", topic, kind, lambda sample, now: None)
+    receive = wire.receiver(port, recording.topics[topic])
+    for _, receipt, raw in islice(recording.messages([topic]), PEEK):
+        receive(raw, receipt)
+    return "" if port.accepted else port.trouble or "no message"
 
 
-def _candidates(recording: Recording, role: Role) -> list[str]:
-    names = [topic for topic in sorted(recording.topics) if not re.search(role.never, topic)]
-    ranked = dict.fromkeys(t for pattern in role.likely for t in names if re.search(pattern, t))
-    return [topic for topic in ranked if _decodes(recording, topic, role.kind)]
+def _candidates(recording: Recording, role: Role) -> dict[str, str]:
+    """Topics of a fitting name and type, the likeliest first, each with its objection."""
+    names = [t for t, kind in sorted(recording.topics.items()) if kind in wire.DECODERS[role.kind]]
+    ranked = (t for pattern in role.likely for t in names if re.search(pattern, t))
+    fitting = dict.fromkeys(topic for topic in ranked if not re.search(role.never, topic))
+    return {topic: _objection(recording, topic, role.kind) for topic in fitting}
 
 
 def propose(recording: Recording) -> Proposal:
-    usable = {name: _candidates(recording, role) for name, role in ROLES.items()}
+    usable: dict[str, list[str]] = {}
+    comments: dict[str, str] = {}
+    for name, role in ROLES.items():
+        candidates = _candidates(recording, role)
+        usable[name] = [topic for topic, objection in candidates.items() if not objection]
+        if candidates and not usable[name]:
+            comments[name] = "; ".join(f"{topic}: {why}" for topic, why in candidates.items())
     values: dict[str, object] = {name: (topics or [""])[0] for name, topics in usable.items()}
     if not values["attitude.topic"]:
         raise recording.error("holds no topic with the autopilot's attitude")
-    comments: dict[str, str] = {}
     if values["vins.topic"]:
-        measured, comments = _measure(recording, values)
-        values |= measured
+        measured, remarks = _measure(recording, values)
+        values, comments = values | measured, comments | remarks
     elif values["flight_imu.topic"]:
         values["camera_imu.topic"] = ""
     return Proposal(usable, parameter_text(values, comments))

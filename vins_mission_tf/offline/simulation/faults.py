@@ -31,7 +31,7 @@ def inject(streams: Streams, name: str, stamp: int, gravity_aligned: bool) -> St
                 return
             yield message
 
-    return {**streams, fault.topic: rewritten(streams[fault.topic])}
+    return {**streams, fault.topic: rewritten(iter(streams[fault.topic]))}
 
 
 def _each(change: Callable[[Any, float, int], Any]) -> Callable[[Stream, bool], Stream]:

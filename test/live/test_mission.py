@@ -1,0 +1,250 @@
+"""`mission.launch.py`, on real ROS 2."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from rcl_interfaces.msg import Parameter, ParameterValue
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.time import Time
+from scipy.spatial.transform import Rotation as Scipy
+from std_msgs.msg import Bool
+
+from support import ROOT, needs_data, real
+from support.cli import replay
+from support.live import LATCHED, Sensors, stamp_of, wait_for, xyz, xyzw
+from support.scene import OPTICAL, Scene, ease, move, rpy
+
+ODOMETRY, ACCEL = "nav_msgs/msg/Odometry", "geometry_msgs/msg/AccelStamped"
+SENSORS = ("odometry", "attitude", "flight")
+# A test machine under load may pause the publishers for longer than an aircraft would allow.
+PARAMS = """
+vins: {topic: odometry, pose_of: camera}
+mount: {xyz: [0.1, 0, 0], rpy_deg: [0, 20, 0]}
+guard.max_age: 1
+"""
+
+
+def scene_with(**options):
+    return Scene(mount_xyz=(0.1, 0, 0), mount_rpy=(0, 20, 0), sensors=SENSORS, **options)
+
+
+def params(folder, more=""):
+    (folder / "params.yaml").write_text(PARAMS + more)
+    return folder / "params.yaml"
+
+
+def look_up(buffer, parent, child, stamp=0):
+    time = Time(nanoseconds=stamp)
+    wait_for(lambda: buffer.can_transform(parent, child, time))
+    transform = buffer.lookup_transform(parent, child, time).transform
+    return xyz(transform.translation), Scipy.from_quat(xyzw(transform.rotation))
+
+
+@needs_data
+def test_a_real_flight_gives_the_replays_poses_and_tf_agrees(ros, tmp_path):
+    folder = real.folder("vins_imu_fast")
+    replay(folder, tmp_path / "out")
+    expected = real.table(tmp_path / "out/odometry.csv")
+    poses, tf = ros.record("/mission/odometry", ODOMETRY), ros.tf(200)
+    cameras = ros.record("/mission/camera_pose", "geometry_msgs/msg/PoseStamped")
+    ros.launch("mission.launch.py", params=folder / "params.yaml", bag=folder / "bag")
+    wait_for(lambda: poses and stamp_of(poses[-1]) / 1e9 > expected[-3, 0], 150)
+
+    times = np.array([stamp_of(pose) / 1e9 for pose in poses])
+    found = np.array([xyz(p.pose.pose.position) + xyzw(p.pose.pose.orientation) for p in poses])
+    difference = np.abs(found - real.interpolate(times, expected[:, 0], expected[:, 1:8])).max()
+    print(f"{len(poses)} of {len(expected)} poses, at most {difference:.6f} apart")
+    assert len(poses) > 0.97 * len(expected)
+    # A message lost at start-up moves the rest window, and so the frame, very slightly.
+    assert difference < 0.01
+    for pose, row in list(zip(poses, found, strict=True))[5::40]:
+        p, R = look_up(tf, "mission", "base_link", stamp_of(pose))
+        assert_allclose([*p, abs(R.as_quat() @ row[3:])], [*row[:3], 1], atol=1e-9)
+    p, R = look_up(tf, "mission", "vins_camera_optical", stamp_of(cameras[400]))
+    assert_allclose(p, xyz(cameras[400].pose.position), atol=1e-9)
+    assert_allclose(
+        look_up(tf, "base_link", "vins_camera_optical")[1].as_matrix(),
+        (rpy(0, 20, 0) * OPTICAL).as_matrix(),
+        atol=1e-9,
+    )
+    assert look_up(tf, "enu", "mission")[1].as_euler("xyz", degrees=True)[2] == pytest.approx(
+        60, abs=0.2
+    )
+
+
+def test_a_relatch_reaches_every_listener_and_the_imu_node(ros, tmp_path):
+    scene = scene_with(
+        position=lambda t: (
+            move((1, 0, 0), 3, 5)(t) + np.outer(ease(t, 16, 17) * np.sin(2 * t), (0, 0.2, 0))
+        ),
+        attitude=lambda t: rpy(0, 0, 90 * ease(t, 3, 5)),
+        duration=40,
+    )
+    early, status = ros.tf(), ros.statuses()
+    accelerations = ros.record("/mission/flight_imu/acceleration", ACCEL)
+    launch = ros.launch("mission.launch.py", params=params(tmp_path))
+    wait_for(lambda: "no message on /odometry" in status("/alignment_node"))
+    sensors = Sensors(ros, data := scene.streams())
+    sensors.play(data)
+
+    def enu_yaw(buffer):
+        return round(look_up(buffer, "enu", "mission")[1].as_euler("xyz", degrees=True)[2])
+
+    assert enu_yaw(early) == 0
+    wait_for(lambda: "away from the origin" in status("/alignment_node"))
+    assert ros.call("/mission/relatch").success
+    wait_for(lambda: enu_yaw(early) == 90)
+    late = ros.tf()
+    assert enu_yaw(late) == 90
+    assert_allclose(look_up(late, "mission", "world")[0], (0, 0.9, 0), atol=1e-6)
+    assert_allclose(look_up(late, "mission", "camera_link")[0], (0.1, 0, 0), atol=1e-6)
+
+    # The aircraft now weaves north, along the new x, and the restarted node must know it.
+    wait_for(lambda: sensors.seconds() > 17)
+    launch.child("imu_node").kill()
+    killed = sensors.seconds() + 0.5
+    after = wait_for(
+        lambda: (
+            (a := [m for m in accelerations if sensors.seconds(stamp_of(m)) > killed])[200:] and a
+        )
+    )
+    expected = [(-0.8 * math.sin(2 * sensors.seconds(stamp_of(m))), 0, 0) for m in after]
+    assert_allclose([xyz(m.accel.linear) for m in after], expected, atol=0.02)
+
+
+def test_publishers_die_and_return_and_a_respawned_node_stays_silent_in_flight(ros, tmp_path):
+    scene = scene_with(
+        position=lambda t: np.outer(ease(t, 3, 5) * (3 + np.sin(t)), (1, 0, 0.5)), duration=40
+    )
+    poses, status = ros.record("/mission/odometry", ODOMETRY), ros.statuses()
+    ready, fed = (
+        ros.record("/mission/ready", "std_msgs/msg/Bool"),
+        ros.record("/mavros/odometry/out", ODOMETRY),
+    )
+    armed = ros.publisher("/armed", "std_msgs/msg/Bool", LATCHED)
+    armed.publish(Bool(data=False))
+    launch = ros.launch(
+        "mission.launch.py",
+        params=params(tmp_path, "autopilot: {armed_topic: armed, feed: mavros}"),
+    )
+    sensors = Sensors(ros, data := scene.streams())
+    sensors.play(data)
+    wait_for(lambda: fed and ready[-1].data)
+    armed.publish(Bool(data=True))
+    wait_for(lambda: sensors.seconds() > 5)
+    assert not ros.call("/mission/relatch").success
+
+    for topic in ("/mavros/imu/data", "/odometry"):
+        sensors.kill(topic)
+    wait_for(
+        lambda: not ready[-1].data and "/odometry has been silent" in status("/alignment_node")
+    )
+    count = len(poses)
+    for topic in ("/mavros/imu/data", "/odometry"):
+        sensors.revive(topic)
+    wait_for(lambda: len(poses) > count + 10 and ready[-1].data)
+
+    launch.child("alignment_node").kill()
+    killed = sensors.seconds()
+    wait_for(lambda: "is not at rest" in status("/alignment_node"))
+    assert not ready[-1].data
+    for messages in (poses, fed):
+        times = np.array([sensors.seconds(stamp_of(pose)) for pose in messages])
+        assert times.max() < killed + 0.1
+        assert_allclose(
+            [xyz(p.pose.pose.position) for p in messages], scene.position(times), atol=0.02
+        )
+
+    assert launch.stop() == 0
+    assert launch.output().count("process has finished cleanly") == 3
+    assert "Traceback" not in launch.output()
+
+
+def test_two_aircraft_side_by_side(ros, tmp_path):
+    tf, flights = ros.tf(), []
+    for name, goal in (("uav1", (1, 0, 0)), ("uav2", (0, 2, 0))):
+        ros.launch("mission.launch.py", params=params(tmp_path), namespace=name)
+        data = Scene(
+            position=move(goal, 5, 7), mount_xyz=(0.1, 0, 0), mount_rpy=(0, 20, 0), duration=20
+        ).streams()
+        flights.append(
+            (
+                name,
+                goal,
+                Sensors(ros, data, f"/{name}"),
+                data,
+                ros.record(f"/{name}/mission/odometry", ODOMETRY),
+            )
+        )
+    for _, _, sensors, data, _ in flights:
+        sensors.play(data)
+    for name, goal, sensors, _, poses in flights:
+        wait_for(lambda: poses and sensors.seconds(stamp_of(poses[-1])) > 7.5)
+        assert (poses[-1].header.frame_id, poses[-1].child_frame_id) == (
+            f"{name}/mission",
+            f"{name}/base_link",
+        )
+        assert_allclose(
+            look_up(tf, f"{name}/mission", f"{name}/camera_link")[0],
+            np.add(goal, (0.1, 0, 0)),
+            atol=1e-6,
+        )
+    assert all(line.startswith("Frame uav") for line in tf.all_frames_as_string().splitlines())
+    topics = {
+        name for name, _ in ros.node.get_topic_names_and_types() if not name.startswith("/uav")
+    }
+    assert topics == {"/tf", "/tf_static", "/diagnostics", "/rosout", "/parameter_events"}
+
+
+def test_parameters_are_shown_and_overridden_but_not_changed(ros, tmp_path):
+    ros.run("alignment_node", "-p", f"params_file:={params(tmp_path)}", "-p", "latch.window:=2")
+    names = ["latch.window", "mount.xyz", "vins.pose_of"]
+    window, place, pose_of = ros.call(
+        "/alignment_node/get_parameters", GetParameters, names=names
+    ).values
+    assert (window.integer_value, list(place.double_array_value), pose_of.string_value) == (
+        2,
+        [0.1, 0, 0],
+        "camera",
+    )
+    change = Parameter(name="vins.pose_of", value=ParameterValue(type=4, string_value="body"))
+    assert (
+        not ros.call("/alignment_node/set_parameters", SetParameters, parameters=[change])
+        .results[0]
+        .successful
+    )
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "config").glob("*.yaml")), ids=lambda f: f.name)
+def test_the_shipped_files_work_with_ross_own_reader(ros, file):
+    status = ros.statuses()
+    node = ros.run("alignment_node", "--params-file", file)
+    wait_for(lambda: "no message on" in status("/alignment_node") or node.popen.poll())
+    assert node.stop() == 0
+
+
+def test_a_topic_of_the_wrong_type_and_a_missing_clock_are_named(ros, tmp_path):
+    status = ros.statuses()
+    ros.publisher("/odometry", "std_msgs/msg/String")
+    ros.run("alignment_node", "-p", f"params_file:={params(tmp_path)}")
+    ros.run("imu_node", "-p", f"params_file:={params(tmp_path)}", "-p", "use_sim_time:=true")
+    assert wait_for(lambda: "its type is std_msgs/msg/String" in status("/alignment_node"))
+    assert wait_for(lambda: "/clock has not started" in status("/imu_node"))
+
+
+@pytest.mark.parametrize(
+    ("more", "words"), [("latch.windw: 1", "latch.windw"), (None, "No such file")]
+)
+def test_a_bad_file_stops_launch_and_node_alike(ros, tmp_path, more, words):
+    file = params(tmp_path, more) if more else tmp_path / "missing.yaml"
+    launch, node = (
+        ros.launch("mission.launch.py", params=file),
+        ros.run("imu_node", "-p", f"params_file:={file}"),
+    )
+    assert (launch.popen.wait(40), node.popen.wait(40)) == (1, 2)
+    assert f"{file}: {words}" in launch.output()
+    assert "process started" not in launch.output()
+    assert node.output().startswith(f"imu_node: {file}: {words}")
+    assert node.output().count("\n") == 1

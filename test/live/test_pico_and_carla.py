@@ -1,0 +1,87 @@
+import json
+import math
+import time
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import PoseArray, PoseStamped, TransformStamped
+from numpy.testing import assert_allclose
+from rclpy.time import Time
+
+from support import DATA, needs_data
+from support.live import stamp_of, wait_for, xyz, xyzw
+
+POSE, POSES = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseArray"
+
+
+def look_up(buffer, parent, child):
+    wait_for(lambda: buffer.can_transform(parent, child, Time()))
+    transform = buffer.lookup_transform(parent, child, Time()).transform
+    return xyz(transform.translation), xyzw(transform.rotation)
+
+
+def vr_pose(x):
+    message = PoseStamped()
+    p, q = message.pose.position, message.pose.orientation
+    p.x, p.y, p.z, q.y, q.w = float(x), 2.0, 3.0, math.sqrt(0.5), math.sqrt(0.5)
+    return message
+
+
+def test_poses_from_topics_and_recentring(ros):
+    tf, status = ros.tf(), ros.statuses()
+    heads, bodies = ros.record("/pico/head", POSE), ros.record("/pico/body", POSES)
+    head, body = ros.publisher("/vr/head", POSE), ros.publisher("/vr/body", POSES)
+    launch = ros.launch("pico.launch.py")
+    sending = True
+
+    def send():
+        while sending and launch.popen.poll() is None:
+            head.publish(vr_pose(1))
+            body.publish(PoseArray(poses=[vr_pose(n).pose for n in range(24)]))
+            time.sleep(0.02)
+
+    ros.in_background(send)
+    wait_for(lambda: heads and bodies)
+    expected = (-3, -1, 2, 0, 0, math.sqrt(0.5), math.sqrt(0.5))
+    assert_allclose(
+        xyz(heads[0].pose.position) + xyzw(heads[0].pose.orientation), expected, atol=1e-12
+    )
+    assert_allclose(sum(look_up(tf, "pico_origin", "pico_head"), ()), expected, atol=1e-12)
+    assert_allclose(look_up(tf, "pico_origin", "pico_body_right_hand")[0], (-3, -23, 2))
+    assert abs(stamp_of(heads[-1]) - time.time_ns()) < 5e9
+    wait_for(lambda: ros.call("/pico/recentre").success)
+    wait_for(lambda: np.allclose(xyz(heads[-1].pose.position), 0))
+    sending = False
+    wait_for(lambda: "head is lost: the link has stalled" in status("/pico_node"))
+    assert launch.stop() == 0
+
+
+@needs_data
+def test_the_headsets_log_stands_in_for_a_headset(ros):
+    trackers, tf = ros.record("/pico/trackers", POSES), ros.tf()
+    ros.launch("pico.launch.py", log=DATA / "pico/headset_log_still.txt")
+    assert len(wait_for(lambda: trackers)[0].poses) == 4
+    assert_allclose(look_up(tf, "pico_origin", "pico_head")[0], (-0.155, 0.015, -0.045), atol=0.01)
+
+
+@needs_data
+def test_tf_gives_airsims_own_pose(ros):
+    vectors = json.loads((DATA / "carla/golden_vectors.json").read_text())["vectors"]
+    tf, launch = ros.tf(), ros.launch("carla_airsim.launch.py")
+    bridge = ros.publisher("/tf", "tf2_msgs/msg/TFMessage", 10)
+    wait_for(bridge.get_subscription_count)
+    for second, vector in enumerate(vectors, 1):
+        drone = TransformStamped(child_frame_id="drone_1")
+        drone.header.frame_id, drone.header.stamp.sec = "map", second
+        p, q = drone.transform.translation, drone.transform.rotation
+        (p.x, p.y, p.z), (q.x, q.y, q.z, q.w) = (
+            vector["ros"]["position"],
+            vector["ros"]["quat_xyzw"],
+        )
+        bridge.publish(bridge.msg_type(transforms=[drone]))
+        wait_for(lambda: tf.can_transform("airsim_ned", "drone_1_frd", Time(seconds=second)))
+        position, quaternion = look_up(tf, "airsim_ned", "drone_1_frd")
+        assert_allclose(position, vector["airsim"]["position"], atol=1e-6)
+        assert abs(np.dot(quaternion, vector["airsim"]["quat_xyzw"])) == pytest.approx(1)
+    assert "Town10HD's built-in offset" in launch.output()
+    assert len(tf.all_frames_as_string().splitlines()) == 3

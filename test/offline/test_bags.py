@@ -1,0 +1,181 @@
+"""Bags as they come."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_typestore
+
+from support import DATA, needs_data
+from support.cli import cli, replay, summary
+from vins_mission_tf.offline.bags import open_bag
+
+MCAP, SQLITE = rosbag2.StoragePlugin.MCAP, rosbag2.StoragePlugin.SQLITE3
+ROS2_TYPES = get_typestore(Stores.LATEST)
+Mode = rosbag2.CompressionMode
+
+
+@pytest.fixture(scope="module")
+def original(simulated):
+    with rosbag2.Reader(simulated / "bag") as reader:
+        return [(c.topic, c.msgtype, receipt, raw) for c, receipt, raw in reader.messages()]
+
+
+def write_ros2(path, messages, plugin=SQLITE, mode=Mode.NONE):
+    writer, store = (
+        rosbag2.Writer(path, version=9, storage_plugin=plugin),
+        get_typestore(Stores.LATEST),
+    )
+    writer.set_compression(mode, rosbag2.CompressionFormat.ZSTD)
+    with writer:
+        topics = {
+            t: writer.add_connection(t, m, typestore=store) for t, m in {m[:2] for m in messages}
+        }
+        for topic, _, receipt, raw in messages:
+            writer.write(topics[topic], receipt, raw)
+    return next(file for file in path.iterdir() if file.name != "metadata.yaml")
+
+
+def write_ros1(path, messages, compression=None):
+    writer, store = rosbag1.Writer(path), get_typestore(Stores.ROS1_NOETIC)
+    if compression:
+        writer.set_compression(compression)
+    with writer:
+        topics = {
+            t: writer.add_connection(t, m, typestore=store) for t, m in {m[:2] for m in messages}
+        }
+        for topic, msgtype, receipt, raw in messages:
+            writer.write(topics[topic], receipt, ROS2_TYPES.cdr_to_ros1(raw, msgtype))
+    return path
+
+
+WRITERS = {
+    "sqlite": lambda p, m: write_ros2(p / "bag", m).parent.rename(p / "50% #1?") / "bag.db3",
+    "sqlite, file compressed": lambda p, m: write_ros2(p / "bag", m, mode=Mode.FILE),
+    "sqlite, messages compressed": lambda p, m: write_ros2(p / "bag", m, mode=Mode.MESSAGE),
+    "mcap": lambda p, m: write_ros2(p / "飞行 1", m, MCAP),
+    "mcap, chunks compressed": lambda p, m: write_ros2(p / "bag", m, MCAP, Mode.STORAGE),
+    "ros 1": lambda p, m: write_ros1(p / "a.bag", m),
+    "ros 1, lz4": lambda p, m: write_ros1(p / "a.bag", m, rosbag1.Writer.CompressionFormat.LZ4),
+}
+
+
+def read(path):
+    with open_bag(path) as bag:
+        return list(bag.messages(bag.topics)), bag.losses
+
+
+def same(found, original):
+    return sorted(found) == sorted((topic, receipt, raw) for topic, _, receipt, raw in original)
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_each_format_as_a_file_and_as_a_folder(tmp_path, original, kind):
+    file = WRITERS[kind](tmp_path, original)
+    for path in (file, file.parent):
+        found, losses = read(path)
+        assert (same(found, original), losses) == (True, [])
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_bag_cut_short_is_used_as_far_as_it_goes(tmp_path, simulated, original, kind):
+    file = WRITERS[kind](tmp_path, original)
+    (file.parent / "metadata.yaml").unlink(missing_ok=True)
+    file.write_bytes(file.read_bytes()[: int(file.stat().st_size * 0.8)])
+    found, _ = read(file.parent)
+    assert len(found) > 0.6 * len(original)
+    assert set(found) < {(topic, receipt, raw) for topic, _, receipt, raw in original}
+    result = replay(simulated, tmp_path / "out", bag=file)
+    assert (result.code, "cut short" in result.err) == (0, True)
+    assert "bag" in [event["kind"] for event in summary(tmp_path / "out")["events"]]
+
+
+def test_messages_still_in_sqlites_log_are_read_and_the_bag_is_not_touched(tmp_path, original):
+    file = write_ros2(tmp_path / "bag", original)
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("INSERT INTO messages (topic_id, timestamp, data) VALUES (1, 1, x'00')")
+        database.commit()
+        crashed = shutil.copytree(file.parent, tmp_path / "crashed")
+    before = {f: f.read_bytes() for f in crashed.iterdir()}
+    assert len(read(crashed)[0]) == len(original) + 1
+    assert {f: f.read_bytes() for f in crashed.iterdir()} == before
+
+
+def test_a_split_bag_is_read_in_order_and_its_holes_are_stated(tmp_path, original):
+    size = len(original) // 12 + 1
+    for number in range(12):
+        part = write_ros2(tmp_path / f"part{number}", original[number * size :][:size], MCAP)
+        part.rename(tmp_path / f"bag_{number}.mcap")
+    found, _ = read(tmp_path)
+    assert [receipt for _, receipt, _ in found] == [receipt for _, _, receipt, _ in original]
+    (tmp_path / "bag_11.mcap").write_bytes(b"")
+    (tmp_path / "metadata.yaml").write_text("relative_file_paths: [bag_1.mcap, bag_12.mcap]")
+    assert read(tmp_path)[1] == [
+        "bag_12.mcap is missing",
+        "bag_11.mcap cannot be read: it is empty",
+    ]
+
+
+def test_other_topics_are_never_decoded(tmp_path, simulated, original):
+    images = [
+        ("/image", "sensor_msgs/msg/Image", m[2], b"\x28\xb5\x2f\xfd junk") for m in original[::100]
+    ]
+    file = write_ros2(tmp_path / "bag", original + images)
+    assert replay(simulated, tmp_path / "out", bag=file)[::2] == (0, "")
+
+
+@pytest.mark.parametrize(
+    "name", ["a.db3", "a.mcap", "a.bag", "a.db3.zstd", "a.csv", "missing", "."]
+)
+def test_what_is_no_bag_is_refused_in_one_line(tmp_path, simulated, name):
+    if name[0] == "a":
+        (tmp_path / name).write_text("t,x,y\n" * 50)
+    result = replay(simulated, tmp_path / "out", bag=tmp_path / name)
+    assert (result.code, result.err.count("\n"), (tmp_path / "out").exists()) == (2, 1, False)
+
+
+EMPTY = ("empty_bag", "compressed_bag")
+SAMPLES = [*DATA.glob("bags/formats/*/*/"), *DATA.glob("bags/recorded/*")]
+
+
+@needs_data
+@pytest.mark.parametrize(
+    "path",
+    [p for p in SAMPLES if p.name not in EMPTY],
+    ids=lambda p: f"{p.parent.name}/{p.name}",
+)
+def test_each_sample_is_read_and_refused_for_lacking_our_topics(tmp_path, simulated, path):
+    messages, _ = read(path)
+    result = replay(simulated, tmp_path / "out", bag=path)
+    assert (result.code, "vins.topic is /odometry, which it does not hold" in result.err) == (
+        2,
+        True,
+    )
+    assert messages[0][0] in result.err
+    assert all(raw[:1] == b"\x00" for _, _, raw in messages if len(raw) > 8)
+
+
+@needs_data
+@pytest.mark.parametrize("path", ["empty_bag", "history/compressed_bag"])
+def test_a_bag_without_messages(tmp_path, simulated, path):
+    assert read(DATA / "bags/formats" / path) == ([], [])
+    assert "does not hold" in replay(simulated, tmp_path, bag=DATA / "bags/formats" / path).err
+
+
+@needs_data
+def test_the_ardrones_zero_quaternions_are_named(tmp_path):
+    (tmp_path / "p.yaml").write_text(
+        "vins: {topic: /ardrone/odometry/raw, pose_of: aircraft}\nattitude.topic: /ardrone/imu"
+    )
+    result = cli(
+        "replay",
+        DATA / "bags/recorded/ardrone.bag",
+        "--params",
+        tmp_path / "p.yaml",
+        "--out",
+        tmp_path / "out",
+    )
+    assert (result.code, "zero quaternion" in result.err) == (1, True)

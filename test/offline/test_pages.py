@@ -1,0 +1,96 @@
+"""The report and the teaching figures, in a real browser."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from base64 import b64decode
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from support.cli import cli, replay
+from support.scene import OPTICAL, rpy
+from vins_mission_tf.offline.simulation import Flight, simulate
+
+BROWSER = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+needs_browser = pytest.mark.skipif(BROWSER is None, reason="Chromium is not installed")
+
+# Put at the head of the page. The policy turns any request into a violation, and so blocks it.
+WATCH = """<meta http-equiv="Content-Security-Policy"
+  content="default-src data: blob: 'unsafe-inline' 'unsafe-eval'"><script>
+const problems = [];
+console.error = (...words) => problems.push(words.join(" "));
+addEventListener("error", event => problems.push(event.message));
+addEventListener("unhandledrejection", event => problems.push(String(event.reason)));
+addEventListener("securitypolicyviolation", event => problems.push(event.blockedURI));
+addEventListener("load", () => setTimeout(() => {
+  const plots = [...document.querySelectorAll(".js-plotly-plot")].map(plot => plot.id);
+  const blank = document.querySelectorAll(".no-webgl").length;
+  const text = document.body.innerText;
+  const result = JSON.stringify({problems, plots, blank, text});
+  document.documentElement.textContent = btoa(encodeURIComponent(result));
+}, 500));
+</script>"""
+
+
+def open_page(page, folder):
+    watched = folder / "watched.html"
+    watched.write_text(page.read_text().replace("<head>", "<head>" + WATCH, 1))
+    flags = [
+        "--headless",
+        "--use-angle=swiftshader",
+        "--enable-unsafe-swiftshader",
+        "--no-first-run",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={folder / 'profile'}",
+        "--virtual-time-budget=5000",
+        "--dump-dom",
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+    ]
+    dom = subprocess.run(
+        [BROWSER, *flags, watched.as_uri()], capture_output=True, text=True, timeout=180
+    ).stdout
+    return json.loads(unquote(b64decode(re.search(r">([\w+/=]+)</html>", dom)[1])))
+
+
+@needs_browser
+def test_the_report_opens_offline_with_the_verdict_first_and_names_as_text(tmp_path):
+    simulate(Flight(duration=10), tmp_path / "in", [("runaway", 7)])
+    bag = (tmp_path / "in/bag").rename(tmp_path / "<img src=x onerror=alert(1)>")
+    replay(tmp_path / "in", tmp_path / "out", bag=bag)
+    page = open_page(tmp_path / "out/report.html", tmp_path)
+    assert (page["problems"], page["plots"], page["blank"]) == ([], ["path", "above", "series"], 0)
+    assert re.match(r"This recording has a problem\s+lost: runaway", page["text"])
+    assert all(words in page["text"] for words in (bag.name, "Input latency", "Velocity (m/s)"))
+
+
+@needs_browser
+def test_the_teaching_figures_open_offline(tmp_path):
+    cli("frames", "--out", tmp_path / "frames.html")
+    page = open_page(tmp_path / "frames.html", tmp_path)
+    assert (page["problems"], len(page["plots"]), page["blank"]) == ([], 8, 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "R_HW"),
+    [
+        ([], rpy(10, 20, 0) * OPTICAL),
+        (["--body", "aircraft"], rpy(10, 20, 0)),
+        (["--imu", "--body", "aircraft"], rpy(0, 0, 0)),
+    ],
+)
+def test_frames_prints_the_matrices_and_the_error(tmp_path, options, R_HW):
+    out = cli("frames", "--out", tmp_path / "f.html", "--roll", 10, "--pitch", 20, *options).out
+    printed = np.loadtxt(out.partition("R_HW\n")[2].splitlines()[:3])
+    assert_allclose(printed, R_HW.as_matrix(), atol=1e-4)
+    assert float(re.search(r"Alignment error: (\S+) m", out)[1]) < 1e-10
