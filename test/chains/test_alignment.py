@@ -78,7 +78,7 @@ def test_no_output_depends_on_the_world_or_the_mount(R, p, aligned, mount):
     run = fly(scene, vins__gravity_aligned=aligned)
     pose, camera = run.sent["odometry"][-1].pose, run.sent["camera_pose"][-1].pose
     assert_allclose([*pose.p, *pose.R.rpy_deg()], (2, -1, 3, 5, -8, 40), atol=1e-6)
-    assert_allclose(camera.p, (2, -1, 3) + rpy(5, -8, 40).apply(scene.mount_xyz), atol=1e-6)
+    assert_allclose(camera.p, np.add((2, -1, 3), rpy(5, -8, 40).apply(scene.mount_xyz)), atol=1e-6)
     assert_allclose(
         camera.R.matrix(), (rpy(5, -8, 40) * rpy(*mount) * OPTICAL).as_matrix(), atol=1e-6
     )

@@ -64,9 +64,7 @@ def test_a_misstated_mount_and_shifted_stamps_come_back(tmp_path, name, error, s
     misstated = (rpy(*error) * TRUE_MOUNT).as_euler("xyz", degrees=True).tolist()
     params = params_with(tmp_path, real.folder(name), {"mount.rpy_deg": misstated})
     verdict = check(bag, params, "--write-params", tmp_path / "fixed/params.yaml")
-    print(
-        f"mount {mount_error(verdict):.2f}°, offset {(verdict['time_offset'] + shift) * 1000:.1f} ms"
-    )
+    print(f"errors: {mount_error(verdict):.2f}°, {verdict['time_offset'] + shift:.4f} s")
     assert kinds(verdict) == ["mount", "time_offset"]
     assert mount_error(verdict) < 1.5
     assert verdict["time_offset"] == pytest.approx(-shift, abs=0.008)
@@ -191,7 +189,8 @@ MISTAKES = {
 
 @needs_data
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_each_mistake_in_a_real_flight_is_the_one_finding(tmp_path, mistake, name="vins_imu_fast"):
+def test_each_mistake_in_a_real_flight_is_the_one_finding(tmp_path, mistake):
+    name = "vins_imu_fast"
     kind, spoil, changes, mendable = MISTAKES[mistake]
     data = {topic: rows[: len(rows) // 2] for topic, rows in real.samples(name).items()}
     bag = write_bag(tmp_path / "bag", spoil(data))

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -148,7 +149,9 @@ def test_a_full_disk_leaves_the_earlier_output_whole(tmp_path, simulated):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_nothing(tmp_path, simulated, number):
-    with subprocess.Popen(command(simulated, tmp_path / "out"), cwd=ROOT) as process:
+    # A shell's background job would hand down an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command(simulated, tmp_path / "out"), cwd=ROOT, preexec_fn=heed) as process:
         while process.poll() is None and not any(tmp_path.glob("*/odometry.csv")):
             time.sleep(0.002)
         process.send_signal(number)

@@ -76,7 +76,7 @@ class Process:
             return self.popen.wait(PATIENCE)
         except subprocess.TimeoutExpired:
             os.killpg(self.popen.pid, signal.SIGKILL)
-            raise
+            return self.popen.wait()
 
 
 class Ros:

@@ -56,9 +56,7 @@ class _Collector(Chain):
         )
         self._collect("attitude", partial(attitude_input, settings), lambda s: s.R_AB)
         for spec in imu_specs(settings, rig):
-            self._collect(
-                spec.name, lambda keep: spec.input(settings, keep), lambda s: s.rate + s.force
-            )
+            self._collect(spec.name, partial(spec.input, settings), lambda s: s.rate + s.force)
 
     def _collect(
         self,

@@ -30,6 +30,7 @@ class Flight:
     mount_xyz: Vector = (0.15, 0.02, -0.04)
     mount_rpy_deg: Vector = (0.0, 20.0, 0.0)
     imu_rate: int = 200
+    attitude_rate: int = 50
     odometry_rate: int = 20
     latency: float = 0.06
     noise: float = 1.0

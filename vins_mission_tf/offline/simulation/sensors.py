@@ -18,7 +18,6 @@ from .flight import Flight
 EPOCH = 1_700_000_000 * SECOND
 ODOMETRY, ATTITUDE = "/odometry", "/mavros/imu/data"
 FLIGHT_IMU, CAMERA_IMU = "/mavros/imu/data_raw", "/camera/camera/imu"
-ATTITUDE_RATE = 50
 LINK_LATENCY = 2_000_000
 
 # VINS's body is the camera's IMU.
@@ -94,7 +93,7 @@ def _attitude(flight: Flight, truth: Truth) -> Stream:
     noise = _Noise(flight, "attitude")
     error = Rotation.from_rate(noise(0.002))
     for index, _, X_AB, _ in truth:
-        if not index % max(flight.imu_rate // ATTITUDE_RATE, 1):
+        if not index % max(flight.imu_rate // flight.attitude_rate, 1):
             stamp = _stamp(flight, index)
             R_AB = error @ X_AB.R @ Rotation.from_rate(noise(0.0002))
             yield stamp + LINK_LATENCY, Attitude(stamp, R_AB)

@@ -1,0 +1,114 @@
+"""Times the command line and the Python functions:  offline.py [LONG_MINUTES [IMAGE_GB]]"""
+
+import gc
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+
+from vins_mission_tf import vr_pose_to_robot, wire
+from vins_mission_tf.chains.mission import mission_chains
+from vins_mission_tf.offline.bags import BagWriter, open_bag
+from vins_mission_tf.offline.host import ReplayHost
+from vins_mission_tf.offline.simulation import Flight, simulate
+from vins_mission_tf.settings import load_settings
+
+LONG, IMAGE_GB = map(float, [*sys.argv[1:], *("100", "3")[len(sys.argv) - 1 :]])
+CLI = [sys.executable, "-m", "vins_mission_tf.cli"]
+PLAIN = [sys.executable, Path(__file__).parent / "baselines/plain_replay.py"]
+
+
+def run(*command):
+    """Seconds and peak megabytes of a whole command."""
+    start = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()
+        peak = int(status[0]) if status else peak
+        time.sleep(0.01)
+    assert process.returncode == 0, command
+    return time.monotonic() - start, peak / 1000
+
+
+def on_flight(command, flight, *arguments, bag="bag"):
+    return run(*CLI, command, flight / bag, "--params", flight / "params.yaml", *arguments)
+
+
+def flights(folder):
+    for minutes in (1, 10, LONG):
+        flight, out = folder / f"{minutes:g}", folder / "out"
+        if not flight.exists():
+            simulate(Flight(seed=12, duration=60 * minutes), flight)
+        seconds, megabytes = on_flight("replay", flight, "--out", out)
+        report = (out / "report.html").stat().st_size / 1e6
+        shutil.rmtree(out)
+        text = f"{seconds:.1f} s, {megabytes:.0f} MB; report {report:.1f} MB"
+        if minutes <= 10:
+            text += f"; {run(*PLAIN, flight, out)[0] / seconds:.1f}× as fast as the plain script"
+            shutil.rmtree(out)
+        yield f"`replay`, {minutes:g} min", text
+        checked, megabytes = on_flight("check", flight)
+        yield (
+            f"`check`, {minutes:g} min",
+            f"{checked:.1f} s, {megabytes:.0f} MB; {checked / seconds:.2f} of `replay`'s time",
+        )
+
+
+def images(folder):
+    flight = folder / "1"
+    with open_bag(flight / "bag") as source, BagWriter(flight / "images") as bag:
+        image = os.urandom(int(IMAGE_GB * 1e9 / 1200))
+        for topic, receipt, raw in source.messages(source.topics):
+            bag.topic(topic, source.topics[topic])(receipt, raw)
+            if topic == "/odometry":
+                bag.topic("/image", "sensor_msgs/msg/Image")(receipt, image)
+    seconds, megabytes = on_flight("replay", flight, "--out", folder / "out", bag="images")
+    yield f"`replay`, 1 min with {IMAGE_GB:g} GB of images", f"{seconds:.1f} s, {megabytes:.0f} MB"
+
+
+def pauses(folder):
+    """CPU time, so that the scheduler's pauses are not counted as ours."""
+    host = ReplayHost(mission_chains(load_settings(folder / "10/params.yaml")))
+    for port in host.outputs:
+        host.listen(port, wire.encoder(port))
+    longest = 0
+    with open_bag(folder / "10/bag") as bag:
+        receivers = host.receivers(bag)
+        gc.collect()
+        gc.freeze()
+        for message in bag.messages(receivers):
+            start = time.thread_time_ns()
+            host.run([message], receivers)
+            longest = max(longest, time.thread_time_ns() - start)
+    yield "Longest pause of both aircraft chains in 10 min", f"{longest / 1e6:.1f} ms"
+
+
+def conversions(folder):
+    frame = {"transform": dict.fromkeys(("x", "y", "z", "pitch", "yaw", "roll"), 12.3456)}
+    for count in (12_000, 120_000):
+        (folder / "in.json").write_text(json.dumps({"frames": [frame] * count}))
+        seconds, megabytes = run(
+            *CLI, "carla", "convert", folder / "in.json", "--out", folder / "out.json"
+        )
+        yield f"`carla convert`, {count:,} frames", f"{seconds:.2f} s, {megabytes:.0f} MB"
+    for count in (1, 100_000, 1_000_000):
+        poses = np.random.default_rng(0).normal(size=(count, 7))
+        seconds = min(
+            timeit.repeat(lambda poses=poses: vr_pose_to_robot(poses), number=1, repeat=9)
+        )
+        yield f"`vr_pose_to_robot()`, {count:,} × 7", f"{seconds * 1000:.3f} ms"
+
+
+print("| Interface | Measured |\n|---|---|")
+with tempfile.TemporaryDirectory() as scratch:
+    for measurements in (flights, images, pauses, conversions):
+        for name, result in measurements(Path(scratch)):
+            print(f"| {name} | {result} |", flush=True)
