@@ -8,6 +8,8 @@ from .geometry import Pose, Rotation, Vector
 
 SECOND = 1_000_000_000
 
+Row = Sequence[float]
+"""A pose as x, y, z, qx, qy, qz, qw."""
 Covariance = Sequence[float]
 """6×6, row by row: x, y, z, then rotation about x, y, z."""
 
@@ -80,8 +82,16 @@ class Transform(NamedTuple):
 
 
 class Transforms(NamedTuple):
+    """Links, each a parent and a child, and their poses as rows. A body has too many for `Pose`."""
+
     stamp: int
-    transforms: Sequence[Transform]
+    links: tuple[tuple[str, str], ...]
+    rows: Sequence[Row]
+
+    @staticmethod
+    def of(stamp: int, transforms: Sequence[Transform]) -> "Transforms":
+        links = tuple([(parent, child) for parent, child, _ in transforms])
+        return Transforms(stamp, links, [p + R for _, _, (p, R) in transforms])
 
 
 class Arrow(NamedTuple):

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .geometry.vr import Array
-
-Row = Sequence[float]
-"""x, y, z, qx, qy, qz, qw."""
+from .samples import Row
 
 SIDES = ("left", "right")
 TRACKER = "tracker:"

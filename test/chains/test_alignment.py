@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation as Scipy
 from support.run import Run
 from support.scene import OPTICAL, Scene, changed, ease, held, move, part, ramp, rpy, seconds, stamp
 from support.strategies import rotations, vectors
-from vins_mission_tf.geometry import Pose
+from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.offline.simulation import Flight, streams
 from vins_mission_tf.samples import Arming, Level
 
@@ -21,6 +21,10 @@ LEVEL = (Scipy.identity(), np.zeros(3))
 
 def fly(scene, data=None, **overrides):
     return Run(scene.settings(**overrides), "alignment_node").feed(data or scene.streams())
+
+
+def frames_of(tf):
+    return {link: Pose(r[:3], Rotation(*r[3:])) for link, r in zip(tf.links, tf.rows, strict=True)}
 
 
 def in_world(scene, p_W):
@@ -60,9 +64,8 @@ def test_with_the_aircraft_as_body_the_alignment_is_the_level_rotation(tmp_path)
     )
     scene = Scene(attitude=held(20, -10, 70), pose_of="aircraft")
     run = fly(scene, vins__pose_of="body", vins__config=str(tmp_path / "vins.yaml"))
-    world = run.sent["/tf_static"][0].transforms[0]
-    assert (world.parent, world.child) == ("mission", "world")
-    assert_allclose(world.pose.R.matrix(), rpy(20, -10, 0).as_matrix(), atol=1e-9)
+    world = frames_of(run.sent["/tf_static"][0])["mission", "world"]
+    assert_allclose(world.R.matrix(), rpy(20, -10, 0).as_matrix(), atol=1e-9)
 
 
 @settings(max_examples=15)
@@ -173,8 +176,8 @@ def test_covariance_is_carried_or_floored():
 @pytest.mark.parametrize(("publish", "link"), [("base_link", 1), ("inverse", -1), ("none", 0)])
 def test_tf(publish, link):
     run = fly(Scene(position=move((0, 2, 0)), attitude=held(10, 20, 90)), tf__publish=publish)
-    frames = {(t.parent, t.child): t.pose for t in run.sent["/tf"][-1].transforms}
-    fixed = {t.child: t.pose.R for t in run.sent["/tf_static"][-1].transforms}
+    frames = frames_of(run.sent["/tf"][-1])
+    fixed = {child: X.R for (_, child), X in frames_of(run.sent["/tf_static"][-1]).items()}
     assert_allclose(
         frames.pop(("base_link", "base_level")).R.matrix(),
         rpy(10, 20, 0).inv().as_matrix(),

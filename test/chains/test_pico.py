@@ -64,7 +64,8 @@ def test_every_device_follows_the_formula_with_one_stamp_and_its_own_frame():
         assert_allclose(headset.sent[name][0].rows[0], expected, atol=1e-12)
         assert len(headset.sent[name][0].rows) == count
     (tf,) = headset.sent["/tf"]
-    frames = {t.child: t.pose.p for t in tf.transforms if t.parent == "pico_origin"}
+    frames = {child: r[:3] for (_, child), r in zip(tf.links, tf.rows, strict=True)}
+    assert {parent for parent, _ in tf.links} == {"pico_origin"}
     assert len(frames) == 52
     assert {"pico_head", "pico_left_hand_palm", "pico_tracker_AB_1"} < frames.keys()
     assert_allclose(frames["pico_body_left_wrist"], (-3, -1.2, 2))

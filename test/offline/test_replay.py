@@ -151,7 +151,9 @@ def test_a_full_disk_leaves_the_earlier_output_whole(tmp_path, simulated):
 def test_an_interruption_leaves_nothing(tmp_path, simulated, number):
     # A shell's background job would hand down an ignored SIGINT.
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command(simulated, tmp_path / "out"), cwd=ROOT, preexec_fn=heed) as process:
+    with subprocess.Popen(
+        command(simulated, tmp_path / "out"), cwd=ROOT, preexec_fn=heed
+    ) as process:
         while process.poll() is None and not any(tmp_path.glob("*/odometry.csv")):
             time.sleep(0.002)
         process.send_signal(number)

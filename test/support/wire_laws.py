@@ -90,7 +90,7 @@ class WireLaws:
 
     @given(stamps, st.lists(st.builds(s.Transform, frames, frames, poses), max_size=4))
     def test_transforms(self, stamp, transforms):
-        m = self.sent("tf2_msgs/msg/TFMessage", (), s.Transforms(stamp, transforms))
+        m = self.sent("tf2_msgs/msg/TFMessage", (), s.Transforms.of(stamp, transforms))
         found = [(*header_of(t), t.child_frame_id, pose_of(t.transform)) for t in m.transforms]
         assert found == [(stamp, *transform) for transform in transforms]
         for t, transform in zip(m.transforms, transforms, strict=True):

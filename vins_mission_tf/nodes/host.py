@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..ports import Delivery, Input, Output
 from ..samples import SECOND, Event, Level, Status
 from ..settings import Settings
-from .loop import Loop, raw_publish, subscriber_count
+from .loop import Loop, has_publisher, raw_publish, subscriber_count
 from .parameters import declare_settings
 
 # When a node falls behind, DDS sheds the oldest input beyond this many messages.
@@ -124,7 +124,10 @@ class Host:
 
     def _discover(self) -> None:
         for port in list(self._unsubscribed):
-            if publishers := self._node.get_publishers_info_by_topic(self._remapped[port]):
+            topic = self._remapped[port]
+            if has_publisher(self._node, topic) and (
+                publishers := self._node.get_publishers_info_by_topic(topic)
+            ):
                 try:
                     self._subscribe(port, publishers)
                     self._unsubscribed.remove(port)

@@ -30,6 +30,11 @@ def subscriber_count(publisher: Publisher) -> Callable[[], Any]:
     return count
 
 
+def has_publisher(node: Node, full_topic: str) -> bool:
+    """Without the checks of the name that `Node.count_publishers` repeats on each call."""
+    return bool(node.handle.get_count_publishers(full_topic))
+
+
 @dataclass
 class _Job:
     period: int
@@ -45,8 +50,6 @@ class Loop:
         self._jobs = [_Job(SERVICE_PERIOD, self._serve)]
         self._can_wait: dict[Subscription, Callable[[], bool]] = {}
         self._known: list[tuple[Subscription, bool]] | None = None
-        self._services = list(node.services)
-        self._service_set = self._wait_set(services=len(self._services))
         self._running = True
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self.stop())
@@ -65,9 +68,6 @@ class Loop:
         while self._running:
             self._read_until(self._run_due_jobs())
 
-    def _wait_set(self, subscriptions: int = 0, services: int = 0) -> Any:
-        return _rclpy.WaitSet(subscriptions, 0, 0, 0, services, 0, self._node.context.handle)
-
     def _run_due_jobs(self) -> int:
         now = time.monotonic_ns()
         for job in self._jobs:
@@ -85,8 +85,8 @@ class Loop:
             self._handles = [s.handle for s in waking]
             self._readers = [_reader(s) for s in waking]
             self._deferred_readers = [_reader(s) for s, waits in subscriptions if waits]
-            self._subscription_set = self._wait_set(subscriptions=len(waking))
-        wait_set, clock = self._subscription_set, time.monotonic_ns
+            self._wait_set = _rclpy.WaitSet(len(waking), 0, 0, 0, 0, 0, self._node.context.handle)
+        wait_set, clock = self._wait_set, time.monotonic_ns
         while True:
             remaining = max(deadline - clock(), 0)
             if self._handles:
@@ -106,18 +106,11 @@ class Loop:
 
     def _serve(self) -> None:
         """Services are polled, because each entity in a wait set costs time on every message."""
-        if len(services := list(self._node.services)) != len(self._services):
-            self._services, self._service_set = services, self._wait_set(services=len(services))
-        self._service_set.clear_entities()
-        for service in services:
-            self._service_set.add_service(service.handle)
-        self._service_set.wait(0)
-        for index, service in enumerate(services):
-            if self._service_set.is_ready("service", index):
-                request, header = service.handle.service_take_request(service.srv_type.Request)
-                if header is not None:
-                    response = service.callback(request, service.srv_type.Response())
-                    service.send_response(response, header)
+        for service in self._node.services:
+            request, header = service.handle.service_take_request(service.srv_type.Request)
+            if header is not None:
+                response = service.callback(request, service.srv_type.Response())
+                service.send_response(response, header)
 
 
 def _reader(subscription: Subscription) -> Callable[[], None]:

@@ -18,7 +18,7 @@ def _broadcast(node: Node, settings: Settings, _: Loop) -> object:
     fixed = carla_frames(settings) if carla else mount_frames(settings)
     if carla:
         node.get_logger().info(settings.carla.describe())
-    frames = Transforms(node.get_clock().now().nanoseconds, fixed)
+    frames = Transforms.of(node.get_clock().now().nanoseconds, fixed)
     message = deserialize_message(encode.transforms()(frames), TFMessage)
     broadcaster = StaticTransformBroadcaster(node)
     broadcaster.sendTransform(message.transforms)

@@ -36,7 +36,7 @@ def record_bag(host: ReplayHost, bag: BagWriter, start: int) -> None:
     first = host.chains[0]
     if not isinstance(first, PicoChain) and (frames := mount_frames(first.settings)):
         host.now = start
-        recorder(static_tf_output())(Transforms(start, frames))
+        recorder(static_tf_output())(Transforms.of(start, frames))
 
 
 def record_tables(host: ReplayHost, stack: ExitStack, folder: Path) -> dict[str, Table]:

@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain, repeat, starmap
 from struct import Struct
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..samples import (
     MissionFrame,
     Odometry,
     Px4Odometry,
+    Row,
     StampedPose,
     Transforms,
     Twist,
@@ -28,6 +30,8 @@ Encoders = Mapping[str, Any]
 
 _UNKNOWN_COVARIANCE = (0.0,) * 36
 _UNKNOWN = (math.nan,) * 3
+pack_row = Struct("<7d").pack
+_STAMP = Struct("<iI")
 _SEQUENCE = Struct("<4sI")
 _VEHICLE_ODOMETRY = Struct("<4sQQB3x3f4fB3x3f3f3f3f3fBb2x")
 _PX4_FRAME_FRD = 2
@@ -41,11 +45,18 @@ def stamped(doubles: int, *frames: str) -> tuple[Callable[..., bytes], bytes]:
     return Struct(f"<4siI{len(names)}s{doubles}d").pack, names
 
 
-@lru_cache(maxsize=1024)
-def _element(first: bool, *frames: str) -> tuple[Callable[..., bytes], bytes]:
-    """The same for a pose in a sequence. The first follows the count; the rest, a double."""
-    names = strings_before_doubles(16 if first else 12, *frames)
-    return Struct(f"<iI{len(names)}s7d").pack, names
+@lru_cache(maxsize=256)
+def _link_names(links: tuple[tuple[str, str], ...]) -> list[bytes]:
+    """The first element of a sequence follows its count; the others follow a double."""
+    return [strings_before_doubles(12 if index else 16, *link) for index, link in enumerate(links)]
+
+
+def _stamped_rows(stamps: Iterable[bytes], names: Iterable[bytes], rows: Iterable[Row]) -> bytes:
+    return b"".join(chain.from_iterable(zip(stamps, names, starmap(pack_row, rows), strict=False)))
+
+
+def _pack_stamp(stamp: int) -> bytes:
+    return _STAMP.pack(*divmod(stamp, SECOND))
 
 
 def odometry(frame: str, child: str) -> Callable[[Odometry], bytes]:
@@ -91,27 +102,20 @@ def twist_stamped(frame: str) -> Callable[[Twist], bytes]:
 
 def transforms() -> Callable[[Transforms], bytes]:
     def encode(sample: Transforms) -> bytes:
-        seconds, nanoseconds = divmod(sample.stamp, SECOND)
-        parts = [_SEQUENCE.pack(ENCAPSULATION, len(sample.transforms))]
-        first = True
-        for parent, child, (p, R) in sample.transforms:
-            pack, names = _element(first, parent, child)
-            parts.append(pack(seconds, nanoseconds, names, *p, *R))
-            first = False
-        return b"".join(parts)
+        stamp, links, rows = sample
+        elements = _stamped_rows(repeat(_pack_stamp(stamp)), _link_names(links), rows)
+        return _SEQUENCE.pack(ENCAPSULATION, len(links)) + elements
 
     return encode
 
 
 def path(frame: str) -> Callable[[Sequence[StampedPose]], bytes]:
-    pack, names = _element(False, frame)
-
     def encode(poses: Sequence[StampedPose]) -> bytes:
-        stamp, (p, R) = poses[0]
-        start = Writer().header(poses[-1].stamp, frame).put("I", len(poses))
-        parts = [start.header(stamp, frame).put("7d", *p, *R).bytes()]
-        parts += [pack(t // SECOND, t % SECOND, names, *p, *R) for t, (p, R) in poses[1:]]
-        return b"".join(parts)
+        start = Writer().header(poses[-1].stamp, frame).put("I", len(poses)).bytes()
+        first, other = (strings_before_doubles(at, frame) for at in (len(start) + 8, 12))
+        stamps = [_pack_stamp(stamp) for stamp, _ in poses]
+        rows = [p + R for _, (p, R) in poses]
+        return start + _stamped_rows(stamps, chain([first], repeat(other)), rows)
 
     return encode
 

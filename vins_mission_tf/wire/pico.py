@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from itertools import chain
+from itertools import starmap
 from struct import Struct
 
 import numpy as np
 
 from ..errors import MessageError
 from ..geometry.vr import Array
+from ..samples import SECOND
 from ..vr_samples import (
     JOINTS,
     MAX_TRACKERS,
@@ -19,9 +20,9 @@ from ..vr_samples import (
     StampedRows,
     VrPacket,
 )
-from .cdr import Writer, align, check_encapsulation, check_finite, read_header
+from .cdr import ENCAPSULATION, Writer, align, check_encapsulation, check_finite, read_header
 from .decode import Decoders
-from .encode import Encoders
+from .encode import Encoders, pack_row
 from .pico_log import LOG_TYPE, log_packet
 
 _COUNT = Struct("<I")
@@ -87,10 +88,14 @@ def xr_custom(raw: bytes, device: str = "") -> VrPacket:
 
 
 def encode_pose_array(frame: str) -> Callable[[StampedRows], bytes]:
+    name = Writer(bytes(12)).string(frame).put("0I").bytes()[12:]
+    padding = align(16 + len(name), 8) - 16 - len(name)
+    pack = Struct(f"<4siI{len(name)}sI{padding}x").pack
+
     def encode(sample: StampedRows) -> bytes:
-        count = len(sample.rows)
-        writer = Writer().header(sample.stamp, frame).put("I", count)
-        return writer.put(f"{7 * count}d", *chain.from_iterable(sample.rows)).bytes()
+        stamp, rows = sample
+        start = pack(ENCAPSULATION, stamp // SECOND, stamp % SECOND, name, len(rows))
+        return start + b"".join(starmap(pack_row, rows))
 
     return encode
 

@@ -54,7 +54,7 @@ class Outputs:
             Odometry(stamp, X_MB, R_BM.apply(v_M), rate_B, pose_covariance, twist_covariance)
         )
         if self._tf.wanted():
-            self._tf.send(Transforms(stamp, self._moving_frames(X_MB, R_BM)))
+            self._tf.send(Transforms.of(stamp, self._moving_frames(X_MB, R_BM)))
         pose = StampedPose(stamp, X_MB)
         if self._pose.wanted():
             self._pose.send(pose)
@@ -102,4 +102,4 @@ class Outputs:
             R_MN = north_from_level(heading).inverse()
             frames.append(Transform(self._M, name(tf.north), Pose(R=R_MN)))
             frames.append(Transform(name(tf.north), name(tf.enu), Pose(R=R_AN.inverse())))
-        self._static_tf.send(Transforms(stamp, frames))
+        self._static_tf.send(Transforms.of(stamp, frames))

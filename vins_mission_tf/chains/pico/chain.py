@@ -1,16 +1,15 @@
 """The Pico chain's wiring."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...geometry import Pose, Rotation
-from ...geometry.vr import basis, row_operator
+from ...geometry.vr import Array, basis, row_operator
 from ...ports import Input, Output
-from ...samples import Level, StampedPose, Status, Transform, Transforms
+from ...samples import Level, Row, StampedPose, Status, Transforms
 from ...settings import Settings
-from ...vr_samples import JOINTS, MAX_TRACKERS, SIDES, TRACKER, Row, StampedRows, VrPacket
+from ...vr_samples import JOINTS, MAX_TRACKERS, SIDES, TRACKER, StampedRows, VrPacket
 from ..chain import Chain
 from .controller import Controller
 from .tracking import REPEATING, Tracking
@@ -28,7 +27,7 @@ def _pose(row: Row) -> Pose:
 class _Device:
     tracking: Tracking
     output: Output[Any]
-    frames: Sequence[str]
+    links: tuple[tuple[str, str], ...]
     controller: Controller | None = None
 
 
@@ -65,7 +64,7 @@ class PicoChain(Chain):
             if any(port.topic == output.topic for output in self.outputs):
                 raise settings.error(port.name, f"{port.topic} is one of this node's own outputs")
         self.services["pico/recentre"] = self._recentre
-        self._head: Pose | None = None
+        self._head: Row | None = None
         self._X_centre: Pose | None = None
 
     def _input(self, key: str, topic: str, device: str) -> Input[VrPacket]:
@@ -85,15 +84,15 @@ class PicoChain(Chain):
     def _output(self, name: str, msgtype: str) -> Output[Any]:
         return self.add_output(Output(f"pico/{name}", msgtype, (self._origin,)))
 
-    def _frame(self, name: str) -> str:
-        return self.settings.frame(self.settings.pico.frame_prefix + name)
+    def _link(self, name: str) -> tuple[str, str]:
+        return self._origin, self.settings.frame(self.settings.pico.frame_prefix + name)
 
     def _device(self, name: str) -> _Device:
         parts = [f"{name}_{joint}" for joint in JOINTS[name]] if name in JOINTS else [name]
         return _Device(
             Tracking(name, self._note),
             self._output(name, POSES if name in JOINTS else POSE),
-            list(map(self._frame, parts)),
+            tuple(map(self._link, parts)),
             self._controllers.get(name.removesuffix("_controller")),
         )
 
@@ -103,7 +102,7 @@ class PicoChain(Chain):
             return None
         device = self._devices[name] = self._free_trackers.pop(0)
         serial = re.sub(r"\W", "_", name.removeprefix(TRACKER)[:40], flags=re.ASCII)
-        device.frames = [self._frame(f"tracker_{serial}")]
+        device.links = (self._link(f"tracker_{serial}"),)
         if len(serial) > 1:
             device.tracking.name += f" ({serial})"
         return device
@@ -117,41 +116,41 @@ class PicoChain(Chain):
             # The SDK goes on repeating a controller that is gone, buttons and all.
             if self._devices[f"{side}_controller"].tracking.fault != REPEATING:
                 self._controllers[side].on_buttons(buttons, stamp, now)
-        transforms: list[Transform] = []
+        links: tuple[tuple[str, str], ...] = ()
+        tracked: list[Row] = []
         trackers: dict[str, Row] = {}
-        with_tf = self._tf.wanted()
         for name, raw in packet.poses.items():
             device = self._devices.get(name) or self._new_tracker(name)
-            if device is None:
-                continue
-            rows = None if raw is None else (raw @ self._operator).tolist()
-            if not device.tracking.check(rows, clock, now) or rows is None:
-                if device.controller:
-                    device.controller.clutch.release()
-                continue
-            if name == "head":
-                self._head = _pose(rows[0])
-            if self._X_centre:
-                rows = [p + R for p, R in (self._X_centre @ _pose(row) for row in rows)]
-            self._publish(device, stamp, rows)
-            if with_tf:
-                transforms += map(
-                    Transform, [self._origin] * len(rows), device.frames, map(_pose, rows)
-                )
-            if name.startswith(TRACKER):
-                trackers[name] = rows[0]
-        if transforms:
-            self._tf.send(Transforms(stamp, transforms))
+            if device and (rows := self._tracked_rows(device, raw, clock, now)):
+                self._publish(device, stamp, rows)
+                links, tracked = links + device.links, tracked + rows
+                if name.startswith(TRACKER):
+                    trackers[name] = rows[0]
+        if links and self._tf.wanted():
+            self._tf.send(Transforms(stamp, links, tracked))
         if trackers:
             self._publish_trackers(stamp, trackers)
 
-    def _publish(self, device: _Device, stamp: int, rows: Sequence[Row]) -> None:
+    def _tracked_rows(self, device: _Device, raw: Array | None, clock: int, now: int) -> list[Row]:
+        """In the robot's axes; or none, while the device is lost."""
+        rows: list[Row] = [] if raw is None else raw.dot(self._operator).tolist()
+        if not device.tracking.check(rows, clock, now):
+            if device.controller:
+                device.controller.clutch.release()
+            return []
+        if device.tracking.name == "head":
+            self._head = rows[0]
+        if self._X_centre:
+            return [p + R for p, R in (self._X_centre @ _pose(row) for row in rows)]
+        return rows
+
+    def _publish(self, device: _Device, stamp: int, rows: list[Row]) -> None:
         if device.output.wanted():
-            single = len(rows) == 1
+            many = len(rows) > 1
             device.output.send(
-                StampedPose(stamp, _pose(rows[0])) if single else StampedRows(stamp, rows)
+                StampedRows(stamp, rows) if many else StampedPose(stamp, _pose(rows[0]))
             )
-        if device.controller:
+        if device.controller and self.settings.pico.clutch:
             device.controller.on_pose(_pose(rows[0]), stamp)
 
     def _publish_trackers(self, stamp: int, rows: dict[str, Row]) -> None:
@@ -163,7 +162,8 @@ class PicoChain(Chain):
     def _recentre(self, now: int) -> tuple[bool, str]:
         if self._head is None or self._devices["head"].tracking.fault:
             return False, "refused: the head is not tracked"
-        self._X_centre = Pose(self._head.p, Rotation.from_yaw(self._head.R.yaw())).inverse()
+        p, R = _pose(self._head)
+        self._X_centre = Pose(p, Rotation.from_yaw(R.yaw())).inverse()
         for controller in self._controllers.values():
             controller.clutch.release()
         self.report(now, Level.OK, "recentre", "the origin is now at the head")

@@ -19,8 +19,7 @@ class Controller:
             f"pico/{side}_target", "geometry_msgs/msg/PoseStamped", (frame,)
         )
         self.clutch = Clutch(pico.clutch_scale)
-        self._on = pico.clutch
-        if self._on:
+        if pico.clutch:
             chain.add_output(self._target)
         self._heard = 0
 
@@ -31,7 +30,7 @@ class Controller:
             self._joy.send(StampedButtons(stamp, buttons))
 
     def on_pose(self, pose: Pose, stamp: int) -> None:
-        if self._on and (target := self.clutch.follow(pose)):
+        if target := self.clutch.follow(pose):
             self._target.send(StampedPose(stamp, target))
 
     def check_link(self, now: int) -> None:

@@ -1,10 +1,9 @@
 """Sees through lost tracking, which usually arrives as a valid pose."""
 
-import math
 from collections.abc import Callable, Sequence
+from math import dist, hypot
 
-from ...samples import SECOND
-from ...vr_samples import Row
+from ...samples import SECOND, Row
 
 STALL = SECOND // 4
 # How long a device must behave after a fault, and how long a whole pose may repeat.
@@ -13,6 +12,8 @@ MAX_STEP, MAX_SPEED, MAX_STEP_TIME = 0.05, 6.0, 0.05
 FROZEN_PACKETS = 3
 LIVELY_PACKETS = 10
 MAX_DISTANCE = 1e4
+# tf2 refuses a quaternion that is further from unit length.
+SHORTEST, LONGEST = 0.9955, 1.0045
 _ORIGIN = [0.0, 0.0, 0.0]
 
 STALLED = "the link has stalled"
@@ -32,9 +33,9 @@ class Tracking:
         # A real sensor trembles. Until a device has, it may be a script that holds a pose.
         self._lively = name.startswith("tracker")
 
-    def check(self, rows: Sequence[Row] | None, clock: int, now: int) -> bool:
+    def check(self, rows: Sequence[Row], clock: int, now: int) -> bool:
         self.heard = now
-        if rows is None:
+        if not rows:
             fault = "it is not active"
         else:
             points = [row[:3] for row in rows]
@@ -59,7 +60,7 @@ class Tracking:
 
     def _invalid(self, rows: Sequence[Row], points: list[Row]) -> str:
         for x, y, z, qx, qy, qz, qw in rows:
-            if not (0.9 < math.hypot(qx, qy, qz, qw) < 1.1 and math.hypot(x, y, z) < MAX_DISTANCE):
+            if not (SHORTEST < hypot(qx, qy, qz, qw) < LONGEST and hypot(x, y, z) < MAX_DISTANCE):
                 return "it sends no valid pose"
         if len(points) > 1:
             return "it is not active" if points.count(points[0]) == len(points) else ""
@@ -77,7 +78,7 @@ class Tracking:
         if points != last_points:
             self._stuck, self._moves = 0, self._moves + 1
             self._lively |= self._moves >= LIVELY_PACKETS
-            step = max(map(math.dist, points, last_points))
+            step = max(map(dist, points, last_points))
             if step <= MAX_STEP + MAX_SPEED * min(max(dt, 0.01), MAX_STEP_TIME):
                 return ""
             self._report(now, "jump", f"{self.name}: jumped {step:.2f} m in one packet")
