@@ -1,5 +1,6 @@
 """Times the command line and the Python functions:  offline.py [LONG_MINUTES [IMAGE_GB]]"""
 
+import compileall
 import gc
 import json
 import os
@@ -107,6 +108,8 @@ def conversions(folder):
         yield f"`vr_pose_to_robot()`, {count:,} × 7", f"{seconds * 1000:.3f} ms"
 
 
+# As an installed package is.
+compileall.compile_dir(Path(wire.__file__).parents[1], quiet=1)
 print("| Interface | Measured |\n|---|---|")
 with tempfile.TemporaryDirectory() as scratch:
     for measurements in (flights, images, pauses, conversions):

@@ -7,6 +7,7 @@ from launch import LaunchDescription
 
 from vins_mission_tf.chains.mission import mission_chains
 from vins_mission_tf.errors import InputError
+from vins_mission_tf.nodes.host import message_class
 from vins_mission_tf.nodes.launching import Launch, describe
 
 
@@ -18,10 +19,12 @@ def _actions(launch: Launch) -> list[Any]:
         raise InputError(f"bag:={bag}: no such file or folder")
     launch.use_sim_time |= bool(bag)
     respawn = launch.flag("respawn")
-    nodes = [
-        launch.node(chain.name, respawn=respawn, respawn_delay=1.0)
-        for chain in mission_chains(settings)
-    ]
+    nodes = []
+    for chain in mission_chains(settings):
+        # A missing px4_msgs stops the launch here, and not the node again and again.
+        for port in chain.outputs:
+            message_class(port.msgtype)
+        nodes.append(launch.node(chain.name, respawn=respawn, respawn_delay=1.0))
     nodes.append(launch.node("static_tf_node", {"tf.static": "mount"}))
     if bag:
         nodes.append(launch.node("bag_player", arguments=[str(Path(bag).expanduser())]))

@@ -5,6 +5,7 @@ It reads every bag that `replay` reads, ROS 1 included, and needs no rosbag2.
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -40,12 +41,13 @@ class Player:
             raise InputError("expected one argument, the bag")
         self._node, self._loop = node, loop
         self._recording = recording = stack.enter_context(open_bag(Path(arguments[0])))
-        self._receivers = ReplayHost(mission_chains(settings)).receivers(recording)
+        host = ReplayHost(mission_chains(settings))
+        self._listeners = Counter(port.topic for port in host.inputs)
         self._publishers = {
             topic: node.create_publisher(
                 message_class(recording.topics[topic]), topic, qos(Delivery.RELIABLE, DEPTH)
             )
-            for topic in self._receivers
+            for topic in host.receivers(recording)
         }
         self._clock = node.create_publisher(message_class("rosgraph_msgs/msg/Clock"), "/clock", 10)
         steps = self._play()
@@ -59,7 +61,7 @@ class Player:
         start = self._recording.start
         give_up = time.monotonic_ns() + SUBSCRIBER_PATIENCE
         while time.monotonic_ns() < give_up and not all(
-            publisher.get_subscription_count() >= len(self._receivers[topic])
+            publisher.get_subscription_count() >= self._listeners[topic]
             for topic, publisher in self._publishers.items()
         ):
             self._set_clock(start)

@@ -119,7 +119,7 @@ class StampedInput(Input[T]):
     def deliver(self, sample: T, now: int) -> None:
         stamp = sample.stamp
         step = stamp - self.stamp
-        if self.accepted and 0 < step <= max(now - self.receipt, 0) + MAX_LEAP:
+        if self.accepted and (0 < step <= MAX_LEAP or 0 < step <= now - self.receipt + MAX_LEAP):
             period = self.period or step
             if step > GAP_IN_PERIODS * period:
                 self.gaps += 1

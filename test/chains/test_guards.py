@@ -218,6 +218,30 @@ def test_a_gyro_that_is_eight_percent_off_in_a_brisk_turn_raises_no_alarm():
     assert (kinds(run), last_output(run) > 5.9) == ([], True)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_slow_imu_on_a_shaking_frame_raises_no_alarm(seed):
+    flight, random = (
+        Flight(seed, duration=30, imu_rate=50, odometry_rate=10),
+        np.random.default_rng(seed),
+    )
+
+    def shaken(s):
+        return s._replace(
+            rate=tuple(random.normal(s.rate, 0.3)), force=tuple(random.normal(s.force, 6))
+        )
+
+    data = data_of(flight)
+    run = fly(flight, data | {FLIGHT_IMU: changed(data[FLIGHT_IMU], shaken, 3)})
+    assert (kinds(run), worst_error(run, flight) < 0.4) == ([], True)
+
+
+def test_one_corrupt_imu_sample_is_dropped():
+    data = data_of(FLIGHT)
+    data[FLIGHT_IMU] = changed(data[FLIGHT_IMU], lambda s: s._replace(force=(1e6, 0, 0)), 8, 8.001)
+    run = fly(FLIGHT, data)
+    assert (kinds(run), worst_error(run, FLIGHT) < 0.1) == ([], True)
+
+
 def test_silence_stops_everything_within_300_ms_and_repeats_nothing():
     run = fly(FLIGHT, data_of(FLIGHT, "stop"))
     last = run.sent_at["odometry"][-1]

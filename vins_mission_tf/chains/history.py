@@ -8,26 +8,27 @@ from ..geometry.rotation import slerp
 from ..ports import T
 from ..samples import SECOND, Attitude
 
+SPAN = 5 * SECOND
 MAX_ATTITUDE_GAP = SECOND // 2
 
 
 class History(Generic[T]):
-    """Keeps at least `span` nanoseconds, and starts anew when the stamps step back."""
+    """Keeps at least `SPAN`, and starts anew when the stamps step back."""
 
-    def __init__(self, span: int = 5 * SECOND) -> None:
-        self._span = span
+    def __init__(self) -> None:
+        self._next_trim = 0
         self._stamps: list[int] = []
         self._items: list[T] = []
         self.last: T | None = None
 
     def add(self, item: T) -> None:
         stamps, stamp = self._stamps, item.stamp
-        if stamps:
-            if stamp <= stamps[-1]:
-                self.clear()
-            elif stamp - stamps[0] > self._span + SECOND // 2:
-                old = bisect_left(stamps, stamp - self._span)
-                del stamps[:old], self._items[:old]
+        if stamps and stamp <= stamps[-1]:
+            self.clear()
+        if stamp >= self._next_trim:
+            old = bisect_left(stamps, stamp - SPAN)
+            del stamps[:old], self._items[:old]
+            self._next_trim = stamp + SECOND // 4
         stamps.append(stamp)
         self._items.append(item)
         self.last = item
@@ -35,7 +36,7 @@ class History(Generic[T]):
     def clear(self) -> None:
         self._stamps.clear()
         self._items.clear()
-        self.last = None
+        self.last, self._next_trim = None, 0
 
     def before(self, stamp: int) -> T | None:
         """The newest item at or before `stamp`."""

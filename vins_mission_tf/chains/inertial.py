@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..geometry import Rotation, Vector
-from ..geometry.vector import ZERO, add_scaled, lerp
+from ..geometry.vector import ZERO, add, add_scaled
 from ..samples import SECOND
 from .history import History
 
@@ -34,11 +34,13 @@ class InertialTrack:
         last = self._states.last
         dt = (stamp - last.stamp) / SECOND if last else 0.0
         if last and 0.0 < dt <= MAX_GAP and stamp - last.run < MAX_RUN:
-            _, run, R_FB, v0, p0, rate0, force0 = last
-            R_FB @= Rotation.from_rate(lerp(rate0, rate_B, 0.5), dt)
-            force_F = R_FB.apply(force_B)
-            v_F = add_scaled(v0, lerp(force0, force_F, 0.5), dt)
-            p_F = add_scaled(p0, lerp(v0, v_F, 0.5), dt)
+            # The trapezoidal rule, written out because this runs for every sample.
+            _, run, R_FB, (vx, vy, vz), (px, py, pz), rate0, (ax, ay, az) = last
+            h = dt / 2
+            R_FB @= Rotation.from_rate(add(rate0, rate_B), h)
+            fx, fy, fz = force_F = R_FB.apply(force_B)
+            ux, uy, uz = v_F = vx + h * (ax + fx), vy + h * (ay + fy), vz + h * (az + fz)
+            p_F = px + h * (vx + ux), py + h * (vy + uy), pz + h * (vz + uz)
             state = Inertial(stamp, run, R_FB, v_F, p_F, rate_B, force_F)
         else:
             state = Inertial(stamp, stamp, Rotation(), ZERO, ZERO, rate_B, force_B)

@@ -20,6 +20,7 @@ UNRELATED = 3 * SECOND
 # Spreads over a second: with the motors off they stay below these, and with them on, above.
 QUIET_FORCE = 0.25
 QUIET_RATE = 0.025
+IMPLAUSIBLE = "reading is beyond any IMU's range in m/s² and rad/s"
 
 A = TypeVar("A", Attitude, Imu)
 
@@ -87,6 +88,11 @@ class ImuSpec:
             degrees = math.degrees(angle_between(force_B, up_B))
             cause = f"{degrees:.0f}° from up, so its axes are wrong; check {self.advice}"
         return f"{self.topic} reads {size:.2f} m/s²: {cause}"
+
+
+def plausible(sample: Imu) -> bool:
+    """No drone's IMU reads beyond these, and one corrupt sample would throw every integral."""
+    return math.hypot(*sample.force) < 400.0 and math.hypot(*sample.rate) < 70.0
 
 
 def imu_specs(settings: Settings, rig: Rig) -> list[ImuSpec]:

@@ -1,6 +1,7 @@
 """`vins-mission-tf`. Exit 0: fine. 1: it ran, and the flight has a problem. 2: bad input."""
 
 import argparse
+import gc
 import signal
 import sqlite3
 import sys
@@ -18,6 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for command in (check, replay, simulate, frames, carla):
         command.add_to(commands)
     options = parser.parse_args(arguments)
+    # Our samples hold no cycles, and looking for some would take a tenth of a replay's time.
+    gc.set_threshold(200_000)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return int(options.run(options))

@@ -28,7 +28,8 @@ def _run(options: argparse.Namespace) -> int:
     summary = replay(options.bag, settings_of(options, overrides), options.out, options.latch_at)
     events = [event for event in summary["events"] if event["kind"] not in ("waiting", "bag")]
     for event in events[:MAX_EVENTS_SHOWN]:
-        print(f"{event['t'] - summary['start']:9.2f} s  {event['kind']}: {event['detail']}")
+        seconds = round(event["t"] - summary["start"], 2) + 0.0
+        print(f"{seconds:9.2f} s  {event['kind']}: {event['detail']}")
     if len(events) > MAX_EVENTS_SHOWN:
         print(f"and {len(events) - MAX_EVENTS_SHOWN} more events in summary.json")
     for topic, counts in summary["inputs"].items():

@@ -36,9 +36,12 @@ def filled(covariance: Sequence[float], floor: Sequence[float]) -> list[float]:
 def widened(covariance: Sequence[float], linear: float, angular: float) -> list[float]:
     """With these variances added."""
     result = list(covariance)
-    for index in (0, 7, 14):
-        result[index] += linear
-        result[index + 21] += angular
+    result[0] += linear
+    result[7] += linear
+    result[14] += linear
+    result[21] += angular
+    result[28] += angular
+    result[35] += angular
     return result
 
 

@@ -60,10 +60,14 @@ class ReplayHost:
     def receivers(self, recording: Recording) -> dict[str, list[Receiver]]:
         """By topic. Raises InputError if the recording lacks what a chain cannot do without."""
         receivers: dict[str, list[Receiver]] = defaultdict(list)
-        for port in sorted(self.inputs, key=lambda port: port.name != "vins.topic"):
+        # In reverse, vins.topic comes first, and a bag without odometry is refused for that.
+        for name in sorted({port.name for port in self.inputs}, reverse=True):
+            port, *twins = (port for port in self.inputs if port.name == name)
             if port.topic in recording.topics:
                 try:
-                    receivers[port.topic].append(wire.receiver(port, recording.topics[port.topic]))
+                    receivers[port.topic].append(
+                        wire.receiver(port, recording.topics[port.topic], *twins)
+                    )
                 except InputError as error:
                     raise recording.error(f"{port.name} is {port.topic}, but {error}") from None
             elif port.required:

@@ -18,8 +18,11 @@ from .bags import BagWriter
 from .host import ReplayHost
 from .tables import ODOMETRY_COLUMNS, POSE_COLUMNS, Table
 
-# Each path repeats the whole flight, so a bag needs few of them.
-PATH_PERIOD = 5 * SECOND
+# These are only pictures for rviz2, and each path repeats the whole flight.
+PICTURE_PERIODS = {
+    "nav_msgs/msg/Path": 5 * SECOND,
+    "visualization_msgs/msg/MarkerArray": SECOND // 3,
+}
 XYZ, AXES = ("x", "y", "z"), ("ax", "ay", "az")
 
 
@@ -28,11 +31,14 @@ def record_bag(host: ReplayHost, bag: BagWriter, start: int) -> None:
         write, encode = bag.topic(port.topic, port.msgtype, port.delivery), wire.encoder(port)
         return lambda sample: write(host.now, encode(sample))
 
-    path_timer = Every(PATH_PERIOD)
+    def at_most_every(period: int) -> Callable[[], bool]:
+        timer = Every(period)
+        return lambda: timer.due(host.now)
+
     for port in host.outputs:
         host.listen(port, recorder(port))
-        if port.msgtype == "nav_msgs/msg/Path":
-            port.wanted = lambda: path_timer.due(host.now)
+        if port.msgtype in PICTURE_PERIODS:
+            port.wanted = at_most_every(PICTURE_PERIODS[port.msgtype])
     first = host.chains[0]
     if not isinstance(first, PicoChain) and (frames := mount_frames(first.settings)):
         host.now = start

@@ -13,24 +13,31 @@ DECODERS: decode.Decoders = {**decode.DECODERS, **pico.DECODERS}
 ENCODERS: encode.Encoders = {**encode.ENCODERS, **pico.ENCODERS}
 
 
-def receiver(port: Input[Any], msgtype: str) -> Callable[[bytes, int], None]:
-    """What a host calls with each message's bytes and receipt time. It counts the bad ones."""
+def receiver(port: Input[Any], msgtype: str, *twins: Input[Any]) -> Callable[[bytes, int], None]:
+    """What a host calls with each message's bytes and receipt time. It counts the bad ones.
+
+    `twins` are other chains' inputs for the same parameter, which share the decoding.
+    """
     readable = DECODERS[port.kind]
     if msgtype not in readable:
         raise InputError(f"its type is {msgtype}, not {' or '.join(readable)}")
     options = {name: value for name, value in port.options.items() if value is not None}
     read = partial(readable[msgtype], **options) if options else readable[msgtype]
-    deliver = port.deliver
+    ports = (port, *twins)
 
     def receive(raw: bytes, now: int) -> None:
         try:
             sample = read(raw)
         except MessageError as error:
-            port.drop(str(error))
+            reason = str(error)
         except (struct.error, IndexError):
-            port.drop("message is cut short")
+            reason = "message is cut short"
         else:
-            deliver(sample, now)
+            for each in ports:
+                each.deliver(sample, now)
+            return
+        for each in ports:
+            each.drop(reason)
 
     return receive
 

@@ -136,6 +136,7 @@ class AlignmentChain(Chain):
     def _review(self, odometry: Odometry, tracker: Tracker, now: int) -> None:
         """What a latched chain does a few times a second."""
         stamp, origin, X_MB = odometry.stamp, self._origin, tracker.predictor.motion.X_MB
+        self._imus.measure_noise(stamp)
         rest = origin.judge(stamp)
         if origin.wants_new(X_MB, now) and self._try_latch(rest, odometry, now):
             return

@@ -20,11 +20,12 @@ class RunawayGuard:
     WINDOW = 0.49 * SECOND
     MIN_SAMPLES = 5
     MAX_VELOCITY = 0.62
+    VELOCITY_PER_NOISE = 3.0
 
     def __init__(self) -> None:
         self._recent: deque[tuple[int, Vector]] = deque()
 
-    def check(self, stamp: int, disagreement: Vector) -> None:
+    def check(self, stamp: int, disagreement: Vector, noise: float) -> None:
         recent = self._recent
         recent.append((stamp, disagreement))
         while len(recent) > self.MIN_SAMPLES and stamp - recent[0][0] > self.WINDOW:
@@ -32,7 +33,7 @@ class RunawayGuard:
         if len(recent) < self.MIN_SAMPLES or norm(disagreement) < self.MAX_VELOCITY / 2:
             return
         speed = math.hypot(*map(median, zip(*(v for _, v in recent), strict=True)))
-        if speed > self.MAX_VELOCITY:
+        if speed > max(self.MAX_VELOCITY, self.VELOCITY_PER_NOISE * noise):
             raise LostError(f"runaway: the odometry outruns the accelerometer by {speed:.2f} m/s")
 
 
@@ -42,6 +43,7 @@ class RotationGuard:
     WINDOW = 2 * SECOND
     TOLERANCE = math.radians(6)
     TOLERANCE_PER_TURN = 0.15
+    ANGLE_PER_NOISE = 5.0
     PERSISTENCE = 3
 
     def __init__(self) -> None:
@@ -50,7 +52,7 @@ class RotationGuard:
         self._turned = 0.0
         self._failures = 0
 
-    def check(self, stamp: int, R_MB: Rotation, R_MF: Rotation) -> None:
+    def check(self, stamp: int, R_MB: Rotation, R_MF: Rotation, noise: float) -> None:
         self._turned += R_MB.angle_to(self._R_MB or R_MB)
         self._R_MB = R_MB
         self._recent.append((stamp, R_MF, self._turned))
@@ -66,7 +68,7 @@ class RotationGuard:
             ((R_MF.angle_to(then), self._allowed(turned)) for _, then, turned in starts),
             key=lambda pair: pair[0] - pair[1],
         )
-        self._failures = self._failures + 1 if error > allowed else 0
+        self._failures = self._failures + 1 if error > allowed + self.ANGLE_PER_NOISE * noise else 0
         if self._failures >= self.PERSISTENCE:
             raise LostError(
                 f"rotation: the odometry and the gyro disagree by {math.degrees(error):.0f}°; "

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import G
@@ -11,7 +12,7 @@ from ...samples import SECOND, Imu, StampedPose
 from ...settings import Settings
 from ..history import History
 from ..inertial import MAX_GAP, Inertial, InertialTrack
-from ..sensors import QUIET_FORCE, QUIET_RATE, ImuSpec
+from ..sensors import IMPLAUSIBLE, QUIET_FORCE, QUIET_RATE, ImuSpec, plausible
 from .stillness import imu_witness
 
 MAX_FORCE_BIAS = 1.5
@@ -20,6 +21,13 @@ MAX_CALIBRATION_TURN = math.radians(15)
 MIN_SAMPLES = 5
 # A source is given up a little after its track has broken.
 SWITCH_SILENCE = int(1.5 * MAX_GAP * SECOND)
+
+
+class Noise(NamedTuple):
+    """How far vibration may have walked an IMU's velocity and angle after a second, per axis."""
+
+    velocity: float = 0.0
+    angle: float = 0.0
 
 
 class ImuSource:
@@ -41,6 +49,9 @@ class ImuSource:
         self._is_B = (ZERO, Rotation()) == spec.X_BI
 
     def _on_sample(self, sample: Imu, now: int) -> None:
+        if not plausible(sample):
+            self.input.reject(IMPLAUSIBLE)
+            return
         self.samples.add(sample)
         if self._track:
             self._on_state(self._at_B(self._integrate(self._track, sample)), now)
@@ -85,6 +96,15 @@ class ImuSource:
             or spread([sample.rate for sample in samples]) > QUIET_RATE
         )
 
+    def measure_noise(self, end: int) -> Noise:
+        samples = self.samples.between(end - SECOND // 2, end)
+        if len(samples) < MIN_SAMPLES:
+            return Noise()
+        _, rates, forces = zip(*samples, strict=True)
+        # Adjacent samples differ by √2 of white noise, shared between three axes.
+        k = math.sqrt(self.input.period / SECOND / (6 * (len(samples) - 1)))
+        return Noise(*(k * math.hypot(*map(math.dist, s, s[1:])) for s in (forces, rates)))
+
     def at_rest(self, start: int, end: int) -> bool:
         """Whether it reads steady gravity. Used before the latch, when its axes are in doubt."""
         middle = (start + end) // 2
@@ -125,6 +145,7 @@ class Imus:
     def __init__(self, sources: Sequence[ImuSource]) -> None:
         self.sources = sources
         self.active: ImuSource | None = None
+        self.noise = Noise()
 
     def named(self, name: str) -> ImuSource | None:
         return next((source for source in self.sources if source.spec.name == name), None)
@@ -147,6 +168,9 @@ class Imus:
             if anew or best is not self.active:
                 source.follow(source is best)
         self.active = best
+
+    def measure_noise(self, stamp: int) -> None:
+        self.noise = self.active.measure_noise(stamp) if self.active else Noise()
 
     def at(self, stamp: int) -> Inertial | None:
         return self.active.at(stamp) if self.active else None

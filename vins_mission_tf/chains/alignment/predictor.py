@@ -15,6 +15,8 @@ BIAS_TIME = 2.5
 MAX_BIAS = 1.5
 # The most acceleration that the odometry may add to the IMU's. A runaway cannot drag us along.
 MAX_PULL = 0.6
+# A slow IMU on a shaking frame needs more, or its own noise would carry us off.
+PULL_PER_NOISE = 4.0
 # After the IMU has been away, the velocity is taken from the odometry unclipped for this long.
 SETTLING_TIME = 0.45
 
@@ -68,7 +70,7 @@ class Predictor:
         self._anchor(stamp, motion, state)
 
     def correct(
-        self, stamp: int, X_MB: Pose, predicted: Motion, state: Inertial | None
+        self, stamp: int, X_MB: Pose, predicted: Motion, state: Inertial | None, noise: float
     ) -> Vector | None:
         """Takes the next pose. Now and then returns the velocity by which it outran the IMU."""
         dt = (stamp - self.stamp) / SECOND
@@ -88,7 +90,8 @@ class Predictor:
                 change = scale(change, gain)
             elif inertial:
                 disagreement = change
-                change = clip(scale(change, gain), MAX_PULL * interval)
+                pull = max(MAX_PULL, PULL_PER_NOISE * noise)
+                change = clip(scale(change, gain), pull * interval)
                 self._bias_M = clip(add_scaled(self._bias_M, change, 1 / BIAS_TIME), MAX_BIAS)
             v_M = add(v_M, change)
             self._residual, self._interval = ZERO, 0.0

@@ -26,6 +26,7 @@ IMU_ERROR, MANOEUVRE = 0.15, 4.0
 
 TURN_TOLERANCE = math.radians(3.5)
 TURN_TOLERANCE_PER_TURN = 0.3
+NOISE_SIGMAS = 4.0
 BLIND_TURN_RATE = 6.0
 SAME_PLACE, SAME_ATTITUDE = 0.03, math.radians(1)
 
@@ -117,6 +118,7 @@ class Tracker:
             motion = predictor.predict(state)
             turned = motion.X_MB.R.angle_to(last.R)
             angle = TURN_TOLERANCE + TURN_TOLERANCE_PER_TURN * turned
+            angle += NOISE_SIGMAS * self._imus.noise.angle * math.sqrt(dt)
             if suspect:
                 max_step, angle = min(SAME_PLACE + IMU_ERROR * dt * dt / 2, max_step), angle / 2
             too_long = dt > MAX_BRIDGE + 1.5 * period
@@ -133,14 +135,14 @@ class Tracker:
         )
 
     def _take(self, stamp: int, X_MB: Pose, expected: Expectation, state: Inertial | None) -> None:
-        predictor = self.predictor
+        predictor, noise = self.predictor, self._imus.noise
         if not (expected.continuous and state and predictor.reaches(state)):
             self._clear_guards()
         if not expected.continuous:
             predictor.restart(stamp, expected.motion._replace(X_MB=X_MB), state)
-        elif disagreement := predictor.correct(stamp, X_MB, expected.motion, state):
-            self._runaway.check(stamp, disagreement)
-            self._rotation.check(stamp, X_MB.R, predictor.R_MF)
+        elif disagreement := predictor.correct(stamp, X_MB, expected.motion, state, noise.velocity):
+            self._runaway.check(stamp, disagreement, noise.velocity)
+            self._rotation.check(stamp, X_MB.R, predictor.R_MF, noise.angle)
         if (speed := norm(predictor.motion.v_M)) > self._limits.max_speed:
             raise LostError(f"runaway: {speed:.0f} m/s is above guard.max_speed")
 

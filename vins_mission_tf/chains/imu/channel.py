@@ -10,7 +10,7 @@ from ...samples import SECOND, Arrow, Attitude, Imu, Twist
 from ..chain import Chain
 from ..history import MAX_ATTITUDE_GAP
 from ..inertial import Inertial, InertialTrack
-from ..sensors import ImuSpec
+from ..sensors import IMPLAUSIBLE, ImuSpec, plausible
 from .bias import Bias, Window
 from .compass import Compass
 from .lever import Lever
@@ -51,8 +51,12 @@ class Channel:
         self._window_start = self._next_look = 0
         self._attitude: Attitude | None = None
         self._R_KF, self._run = Rotation(), 0
+        self._R_MF: Rotation | None = None
 
     def _on_sample(self, sample: Imu, now: int) -> None:
+        if not plausible(sample):
+            self.input.reject(IMPLAUSIBLE)
+            return
         stamp, rate, force = sample
         if not self._rows or not 0 < stamp - self._stamp < WINDOW:
             self._rows, self._window_start, self._next_look = [], stamp, stamp + FIRST_LOOK
@@ -83,12 +87,10 @@ class Channel:
             if then is None or then.run != state.run:
                 return
             self._attitude, self._run = attitude, state.run
-            self._R_KF = attitude.R_AB @ then.R_FB.inverse()
-        R_K = self._R_HK(state) if self._level else self._compass.R_MK
-        if R_K:
-            self.latest = Twist(
-                stamp, add(R_K.apply(self._R_KF.apply(state.force_F)), GRAVITY), ZERO
-            )
+            self._R_KF, R_MK = attitude.R_AB @ then.R_FB.inverse(), self._compass.R_MK
+            self._R_MF = R_MK and R_MK @ self._R_KF
+        if R_F := self._R_HF(state) if self._level else self._R_MF:
+            self.latest = Twist(stamp, add(R_F.apply(state.force_F), GRAVITY), ZERO)
             self.output.send(self.latest)
 
     def arrow(self, now: int) -> list[Arrow]:
@@ -100,11 +102,11 @@ class Channel:
         if start.run != end.run:
             return []
         force_F = scale(sub(end.v_F, start.v_F), 10.0)
-        a_H = add(self._R_HK(end).apply(self._R_KF.apply(force_F)), GRAVITY)
+        a_H = add(self._R_HF(end).apply(force_F), GRAVITY)
         return [Arrow(self.spec.name, scale(a_H, ARROW_SCALE), COLOURS[self.spec.name])]
 
-    def _R_HK(self, state: Inertial) -> Rotation:
-        return Rotation.from_yaw(-(self._R_KF @ state.R_FB).yaw())
+    def _R_HF(self, state: Inertial) -> Rotation:
+        return Rotation.from_yaw(-(self._R_KF @ state.R_FB).yaw()) @ self._R_KF
 
     def _look(self, stamp: int) -> None:
         start, count = self._window_start, len(self._rows) // 6

@@ -38,7 +38,7 @@ class Recording:
         receipt = self.start
         try:
             for topic, receipt, raw in part.read(topics):
-                yield topic, receipt, zstd.decompress(raw) if raw[:4] == ZSTD_MAGIC else raw
+                yield topic, receipt, zstd.decompress(raw) if raw.startswith(ZSTD_MAGIC) else raw
         except InputError:
             raise
         except Exception as error:  # Each library fails in its own way on a damaged file.

@@ -1,15 +1,20 @@
 """Writes sqlite3 with version 8 metadata, the newest form that Humble can still read."""
 
+from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 
 from rosbags import interfaces as ros
 from rosbags.rosbag2 import Writer
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ...ports import Delivery
+
+BATCH = 2048
+INSERT = "INSERT INTO messages (topic_id, timestamp, data) VALUES (?, ?, ?)"
 
 # px4_msgs is in no ROS distribution, so rosbags does not know it.
 VEHICLE_ODOMETRY = """uint64 timestamp
@@ -33,7 +38,8 @@ class BagWriter:
         self._writer = Writer(path, version=8)
         self._types = get_typestore(Stores.ROS2_HUMBLE)
         self._types.register(get_types_from_msg(VEHICLE_ODOMETRY, "px4_msgs/msg/VehicleOdometry"))
-        self._topics: dict[str, Callable[[int, bytes], None]] = {}
+        self._topics: dict[str, int] = {}
+        self._rows: list[tuple[int, int, bytes]] = []
 
     def __enter__(self) -> "BagWriter":
         self._writer.open()
@@ -42,7 +48,12 @@ class BagWriter:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
-        self._writer.__exit__(kind, error, None)
+        if error:
+            self._writer.abort()
+            return
+        with ExitStack() as stack:
+            stack.push(self._writer)
+            self._flush()
 
     def topic(
         self, name: str, msgtype: str, delivery: Delivery = Delivery.RELIABLE
@@ -52,8 +63,27 @@ class BagWriter:
             connection = self._writer.add_connection(
                 name, msgtype, typestore=self._types, offered_qos_profiles=[_qos(delivery)]
             )
-            self._topics[name] = partial(self._writer.write, connection)
-        return self._topics[name]
+            self._topics[name] = connection.id
+        number, rows = self._topics[name], self._rows
+
+        def write(time: int, raw: bytes) -> None:
+            rows.append((number, time, raw))
+            if len(rows) >= BATCH:
+                self._flush()
+
+        return write
+
+    def _flush(self) -> None:
+        """What `Writer.write` does, for many rows at once, which is three times as fast."""
+        writer, rows = self._writer, self._rows
+        if rows and isinstance(writer.storage, Sqlite3Writer):
+            writer.storage.cursor.executemany(INSERT, rows)
+            numbers, times, _ = zip(*rows, strict=True)
+            for number, count in Counter(numbers).items():
+                writer.counts[number] += count
+            writer.min_timestamp = min(writer.min_timestamp, *times)
+            writer.max_timestamp = max(writer.max_timestamp, *times)
+            rows.clear()
 
 
 def _qos(delivery: Delivery) -> ros.Qos:

@@ -121,7 +121,8 @@ def _figure(traces: list[Trace], height: int, title: str = "", up: Vector = (0, 
     camera = {"up": dict(zip("xyz", up, strict=True)), "eye": dict(zip("xyz", eye, strict=True))}
     scene = {"xaxis": span, "yaxis": span, "zaxis": span, "aspectmode": "cube", "camera": camera}
     layout = {"title": {"text": title, "font": {"size": 14}}, "height": height, "scene": scene}
-    return {"data": traces, "layout": {**layout, "margin": {"l": 0, "r": 0, "t": 30, "b": 0}}}
+    layout["margin"] = {"l": 0, "r": 0, "t": 30, "b": 0}
+    return {"data": traces, "layout": layout, "config": {"displayModeBar": False}}
 
 
 def _moving_camera(lesson: Lesson) -> Iterator[Pose]:
