@@ -38,6 +38,15 @@ def test_accuracy_and_no_false_alarm(tmp_path, name):
     assert figures["velocity"] <= velocity
 
 
+@pytest.mark.parametrize("every", [2, 4, 8, 20])
+@pytest.mark.parametrize("name", TARGETS)
+def test_an_imu_that_is_streamed_slowly_raises_no_alarm(name, every):
+    data = real.samples(name)
+    data = data | {"/mavros/imu/data_raw": data["/mavros/imu/data_raw"][::every]}
+    run = Run(real.settings(name, {"camera_imu.topic": ""}), "alignment_node").feed(data)
+    assert (run.alarms(), bool(run.sent["fast_odometry"])) == ([], every < 20)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("fault", ["restart", "jump", "runaway", "freeze"])
 @pytest.mark.parametrize("name", TARGETS)

@@ -21,6 +21,7 @@ from ..samples import SECOND, Event, Level, Status
 from ..settings import Settings
 from .loop import Loop, has_publisher, raw_publish, subscriber_count
 from .parameters import declare_settings
+from .sockets import widen_send_buffers
 
 # When a node falls behind, DDS sheds the oldest input beyond this many messages.
 INPUT_DEPTH = 100
@@ -36,6 +37,7 @@ def run_node(name: str, start: Callable[[Node, Settings, Loop], object]) -> int:
     try:
         loop = Loop(node)
         running = start(node, declare_settings(node), loop)
+        widen_send_buffers()
         # Start-up's objects live for good; the collector need not pause us to visit them.
         gc.freeze()
         loop.run()

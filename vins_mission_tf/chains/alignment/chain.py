@@ -157,7 +157,8 @@ class AlignmentChain(Chain):
             outcome = Obstacle("late", late, Level.ERROR)
         if isinstance(outcome, Obstacle):
             if self._obstacle is None or outcome.cause != self._obstacle.cause:
-                self.report(odometry.stamp, outcome.level, "waiting", outcome.detail)
+                kind = outcome.cause if outcome.level is Level.ERROR else "waiting"
+                self.report(odometry.stamp, outcome.level, kind, outcome.detail)
             self._obstacle = outcome
             if outcome.level is Level.ERROR:
                 self._worst_obstacle = outcome

@@ -7,7 +7,7 @@ from statistics import median
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.vector import norm
 from ...samples import SECOND
-from .imus import Imus
+from .imus import Imus, Noise
 
 
 class LostError(Exception):
@@ -21,19 +21,21 @@ class RunawayGuard:
     MIN_SAMPLES = 5
     MAX_VELOCITY = 0.62
     VELOCITY_PER_NOISE = 3.0
+    ALIASED_TRUST = 0.45
 
     def __init__(self) -> None:
         self._recent: deque[tuple[int, Vector]] = deque()
 
-    def check(self, stamp: int, disagreement: Vector, noise: float) -> None:
+    def check(self, stamp: int, disagreement: Vector, noise: Noise) -> None:
         recent = self._recent
         recent.append((stamp, disagreement))
         while len(recent) > self.MIN_SAMPLES and stamp - recent[0][0] > self.WINDOW:
             recent.popleft()
         if len(recent) < self.MIN_SAMPLES or norm(disagreement) < self.MAX_VELOCITY / 2:
             return
-        speed = math.hypot(*map(median, zip(*(v for _, v in recent), strict=True)))
-        if speed > max(self.MAX_VELOCITY, self.VELOCITY_PER_NOISE * noise):
+        x, y, z = map(median, zip(*(v for _, v in recent), strict=True))
+        speed = math.hypot(x, y, z * self.ALIASED_TRUST if noise.aliased else z)
+        if speed > max(self.MAX_VELOCITY, self.VELOCITY_PER_NOISE * noise.velocity):
             raise LostError(f"runaway: the odometry outruns the accelerometer by {speed:.2f} m/s")
 
 
@@ -91,15 +93,21 @@ class FreezeGuard:
         self._imus = imus
         self._place = self._last = Pose((math.inf, 0.0, 0.0))
         self._arrived = self._changed = self._suspected = 0
+        self._speed = 0.0
 
     def suspects(self, stamp: int, X_WS: Pose, speed: float) -> bool:
         """Takes the source's own pose, and the speed that we expect of it."""
-        if math.dist(X_WS.p, self._place.p) > self.RADIUS:
-            self._place, self._arrived = X_WS, stamp
-        if self._last != X_WS:
+        # A poor IMU can miss a touchdown, so then only an exact repeat counts.
+        radius = self.RADIUS if self._imus.active and not self._imus.noise.aliased else 0.0
+        elapsed = (stamp - self._arrived) / SECOND
+        if (step := math.dist(X_WS.p, self._place.p)) > radius:
+            self._speed = step / elapsed if 0.0 < elapsed < 1.0 else 0.0
+            self._place, self._arrived, elapsed = X_WS, stamp, 0.0
+        if X_WS != self._last:
             self._last, self._changed = X_WS, stamp
-        travel = speed * (stamp - self._arrived) / SECOND
-        stuck = speed > self.MIN_SPEED and travel > self.MIN_TRAVEL
+        # The odometry was travelling, and we expect that it still is.
+        speed = min(speed, self._speed)
+        stuck = speed > self.MIN_SPEED and speed * elapsed > self.MIN_TRAVEL
         if not (stuck or (stamp > self._changed and self._imu_moves(stamp))):
             self._suspected = 0
             return False

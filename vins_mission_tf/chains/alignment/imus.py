@@ -19,15 +19,20 @@ MAX_FORCE_BIAS = 1.5
 MAX_RATE_BIAS = 0.2
 MAX_CALIBRATION_TURN = math.radians(15)
 MIN_SAMPLES = 5
+ALIASING_PERIOD, MAX_PERIOD = SECOND // 150, SECOND // 19
 # A source is given up a little after its track has broken.
 SWITCH_SILENCE = int(1.5 * MAX_GAP * SECOND)
 
 
 class Noise(NamedTuple):
-    """How far vibration may have walked an IMU's velocity and angle after a second, per axis."""
+    """How far vibration may have walked an IMU's velocity and angle after a second, per axis.
+
+    `aliased` tells that it is sampled so slowly that the rotors' beat may read as steady thrust.
+    """
 
     velocity: float = 0.0
     angle: float = 0.0
+    aliased: bool = False
 
 
 class ImuSource:
@@ -103,7 +108,9 @@ class ImuSource:
         _, rates, forces = zip(*samples, strict=True)
         # Adjacent samples differ by √2 of white noise, shared between three axes.
         k = math.sqrt(self.input.period / SECOND / (6 * (len(samples) - 1)))
-        return Noise(*(k * math.hypot(*map(math.dist, s, s[1:])) for s in (forces, rates)))
+        velocity, angle = (k * math.hypot(*map(math.dist, s, s[1:])) for s in (forces, rates))
+        slow = self.input.period > ALIASING_PERIOD
+        return Noise(velocity, angle, slow and self.shaken(end - SECOND // 2, end))
 
     def at_rest(self, start: int, end: int) -> bool:
         """Whether it reads steady gravity. Used before the latch, when its axes are in doubt."""
@@ -133,6 +140,8 @@ class ImuSource:
         problem = self.spec.gravity_problem(force_B, up_B, MAX_FORCE_BIAS)
         if not problem and norm(rate_bias_B) > MAX_RATE_BIAS:
             problem = f"{self.spec.topic} reads a turn that is not there; is it in rad/s?"
+        if not problem and self.input.period > MAX_PERIOD:
+            problem = f"{self.spec.topic} is too slow to predict with; stream it at 50 Hz or more"
         if resting or not problem:
             self.trusted, self.problem = not problem, problem
             self._rate_bias_B = rate_bias_B

@@ -141,7 +141,7 @@ class Tracker:
         if not expected.continuous:
             predictor.restart(stamp, expected.motion._replace(X_MB=X_MB), state)
         elif disagreement := predictor.correct(stamp, X_MB, expected.motion, state, noise.velocity):
-            self._runaway.check(stamp, disagreement, noise.velocity)
+            self._runaway.check(stamp, disagreement, noise)
             self._rotation.check(stamp, X_MB.R, predictor.R_MF, noise.angle)
         if (speed := norm(predictor.motion.v_M)) > self._limits.max_speed:
             raise LostError(f"runaway: {speed:.0f} m/s is above guard.max_speed")
