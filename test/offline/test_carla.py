@@ -103,6 +103,7 @@ def test_a_mangled_recording_is_converted_or_refused(tmp_path, at, cut, insert):
         "1 2 3 11.5 -18 27\n0 0 0 10.5 -20 30\n",
         "\ufeffTown03, 2 pairs\r\ncx,cy,cz,ax,ay,az\r\n\r\n1,2,3,11.5,-18,27\r\n,,,,,\r\n",
         "1;2;3;11,5;-18;27\n",
+        '"1","2","3","11.5","(18)","27"\n',
         "# typed\n(1, 2, 3) (11.5, −18, 27)  # first\n",
         "note\tairsim_x\tairsim_y\tairsim_z\tcarla_x\tcarla_y\tcarla_z\nA\t11.5\t-18\t27\t1\t2\t3\n",
     ],
@@ -119,6 +120,8 @@ def test_pairs_as_people_write_them(tmp_path, text):
     [
         ("1 2 3 4 5 6\n1 2 3 4 5\n", 2, "line 2"),
         ("", 2, "six numbers"),
+        ("1,2,3,4,5,6\n#DIV/0!,2,3,4,5,6", 2, "line 2"),
+        ('cx,cy,cz,ax,ay,az\n"1,200.5",2,3,4,5,6', 2, "1,200.5"),
         ("0 0 0 1 1 1\n0 9 0 1 -8 1", 1, "spread"),
     ],
 )

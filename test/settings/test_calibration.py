@@ -55,7 +55,7 @@ def test_td_applies_to_image_stamps_unless_it_is_replaced(tmp_path, overrides, o
 
 
 def test_the_mount_from_vins_makes_its_body_the_aircraft(tmp_path):
-    result = rig(tmp_path, SAMPLE)
+    result = rig(tmp_path, "# 标定\r\n" + SAMPLE)
     assert_allclose(result.X_SB.matrix(), np.eye(4), atol=1e-12)
     assert result.X_BC.p == (0.1, 0, 0)
 

@@ -23,7 +23,7 @@ def read_yaml(path: Path) -> dict[str, object]:
         raise InputError(f"{path}: larger than {MAX_BYTES // 1000} kB; is this the right file?")
     try:
         # Comments in another encoding are harmless; OpenCV's first line is not valid YAML.
-        source = re.sub(r"\A\s*?%YAML:", "#", data.decode("utf-8-sig", "replace"))
+        source = re.sub(r"(?m)^ *%YAML:", "#", data.decode("utf-8-sig", "replace"))
         content = _Reader().read(source.expandtabs(4).replace("\u00a0", " "))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -1,5 +1,6 @@
 """Pairs of positions, CARLA's and then AirSim's, as people type them or export them."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -8,24 +9,25 @@ from ...geometry import Vector
 from ...geometry.vector import vector
 from ...settings.declare import finite
 
-MAX_BYTES = 10_000_000
+MAX_BYTES, MAX_LINE = 10_000_000, 10_000
 EXPECTED = "six numbers: CARLA's x, y, z, then AirSim's x, y, z"
 _COLUMN = re.compile(r"(c|carla|a|airsim|ned)[\W_]*(?:ned[\W_]*)?([xyz])\b.*")
+# A spreadsheet's #N/A or #DIV/0! is a bad value, not a comment.
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?,;\t]).*")
 
 Pair = tuple[Vector, Vector]
 
 
 def _cells(line: str) -> list[str]:
     """Between semicolons or tabs, a comma is a decimal comma."""
-    line = re.sub(r"[\"'()\[\]]", " ", line.partition("#")[0]).replace("，", ",")
-    for separator in ";\t":
+    line = _COMMENT.sub("", line).replace("，", ",")
+    # Brackets round a position go; round one number they are a spreadsheet's minus sign.
+    line = re.sub(r"[][()]", " ", re.sub(r"\(([\d.]+)\)", r"-\1", line))
+    for separator in ";\t,":
         if line.count(separator) >= 5:
-            return [cell.strip().replace(",", ".") for cell in line.split(separator)]
-    return (
-        [cell.strip() for cell in line.split(",")]
-        if line.count(",") >= 5
-        else re.findall(r"[^\s,;]+", line)
-    )
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            return [c.strip() if separator == "," else c.strip().replace(",", ".") for c in cells]
+    return re.findall(r"[^\s,;]+", line)
 
 
 def parse_pair(text: str) -> Pair:
@@ -53,7 +55,7 @@ def read_pairs(path: Path) -> list[Pair]:
     pairs: list[Pair] = []
     columns = None
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        cells = _cells(line)
+        cells = _cells(line[:MAX_LINE].replace("\0", "\ufffd"))
         if header := _named_columns(cells):
             columns = header
             continue
