@@ -103,7 +103,7 @@ class FreezeGuard:
         if (step := math.dist(X_WS.p, self._place.p)) > radius:
             self._speed = step / elapsed if 0.0 < elapsed < 1.0 else 0.0
             self._place, self._arrived, elapsed = X_WS, stamp, 0.0
-        if X_WS != self._last:
+        if self._last != X_WS:
             self._last, self._changed = X_WS, stamp
         # The odometry was travelling, and we expect that it still is.
         speed = min(speed, self._speed)
