@@ -1,7 +1,6 @@
 """Times the command line and the Python functions:  offline.py [LONG_MINUTES [IMAGE_GB]]"""
 
 import compileall
-import gc
 import json
 import os
 import shutil
@@ -15,7 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from vins_mission_tf import vr_pose_to_robot, wire
+from vins_mission_tf.chains.chain import Every
 from vins_mission_tf.chains.mission import mission_chains
+from vins_mission_tf.nodes import garbage
 from vins_mission_tf.offline.bags import BagWriter, open_bag
 from vins_mission_tf.offline.host import ReplayHost
 from vins_mission_tf.offline.simulation import Flight, simulate
@@ -83,8 +84,9 @@ def pauses(folder):
     longest = 0
     with open_bag(folder / "10/bag") as bag:
         receivers = host.receivers(bag)
-        gc.collect()
-        gc.freeze()
+        garbage.take_over()
+        timer = Every(garbage.PERIOD)
+        host.each_tick.append(lambda now: timer.due(now) and garbage.collect_young())
         for message in bag.messages(receivers):
             start = time.thread_time_ns()
             host.run([message], receivers)

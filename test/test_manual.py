@@ -39,7 +39,7 @@ def test_the_headsets_topics():
 
 @pytest.mark.parametrize("page", PAGES)
 def test_parameters_and_links_exist(page):
-    named = re.findall(rf"`((?:{'|'.join(SECTIONS)})\.(?!yaml|launch)\w+)[`:]", PAGES[page])
+    named = re.findall(rf"`((?:{'|'.join(SECTIONS)})\.(?!yaml|launch|csv)\w+)[`:]", PAGES[page])
     assert set(named) <= DECLARED.keys()
     assert all((ROOT / "docs" / link).exists() for link in re.findall(r"\]\((\S+?)\)", PAGES[page]))
 

@@ -1,6 +1,5 @@
 """Runs a chain as a ROS 2 node."""
 
-import gc
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -19,6 +18,7 @@ from ..errors import InputError
 from ..ports import Delivery, Input, Output
 from ..samples import SECOND, Event, Level, Status
 from ..settings import Settings
+from . import garbage
 from .loop import Loop, has_publisher, raw_publish, subscriber_count
 from .parameters import declare_settings
 from .sockets import widen_send_buffers
@@ -38,8 +38,8 @@ def run_node(name: str, start: Callable[[Node, Settings, Loop], object]) -> int:
         loop = Loop(node)
         running = start(node, declare_settings(node), loop)
         widen_send_buffers()
-        # Start-up's objects live for good; the collector need not pause us to visit them.
-        gc.freeze()
+        garbage.take_over()
+        loop.every(garbage.PERIOD, garbage.collect_young)
         loop.run()
         del running
     except InputError as error:

@@ -12,7 +12,7 @@ FOREIGN_CLOCK = 60 * SECOND
 class Lateness:
     def __init__(self, prompt_inputs: Sequence[StampedInput[Any]], max_age: int) -> None:
         """`prompt_inputs` arrive at once, so they tell the time on a foreign clock."""
-        self._prompt_inputs = prompt_inputs
+        self.prompt_inputs = prompt_inputs
         self.max_age = max_age
         self._offset = 0
         self._age = 0
@@ -20,7 +20,7 @@ class Lateness:
     def measure(self, stamp: int, now: int) -> None:
         self._age = now - stamp
         if abs(self._age) > FOREIGN_CLOCK:
-            heard = [port for port in self._prompt_inputs if port.heard_within(SECOND // 2, now)]
+            heard = [port for port in self.prompt_inputs if port.heard_within(SECOND // 2, now)]
             offsets = [p.receipt - p.stamp for p in heard if abs(p.stamp - stamp) < FOREIGN_CLOCK]
             if offsets:
                 self._offset = min(offsets)

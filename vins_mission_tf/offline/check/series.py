@@ -79,7 +79,7 @@ class _Collector(Chain):
     def series(self) -> dict[str, Series]:
         result = {}
         for name, (port, rows) in self._rows.items():
-            table = np.array(rows).reshape(port.accepted, -1) if rows else np.empty((0, 2))
+            table = np.frombuffer(rows).reshape(port.accepted, -1) if rows else np.empty((0, 2))
             # Where a clock steps back, the longest stretch serves.
             table = max(np.split(table, np.flatnonzero(np.diff(table[:, 0]) <= 0) + 1), key=len)
             result[name] = Series(port, table[:, 0], table[:, 1], table[:, 2:])
