@@ -10,8 +10,8 @@ from support import ROOT
 PACKAGE = ROOT / "vins_mission_tf"
 LAYERS = [
     {"errors", "geometry"},
-    {"settings", "samples", "vr_samples"},
-    {"ports"},
+    {"settings", "samples"},
+    {"ports", "vr_samples"},
     {"chains", "wire"},
     {"nodes", "offline"},
     {"cli", "player", "__init__"},
