@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from rosbags import rosbag1, rosbag2
@@ -138,7 +139,9 @@ def test_what_is_no_bag_is_refused_in_one_line(tmp_path, simulated, name):
 
 
 EMPTY = ("empty_bag", "compressed_bag")
-SAMPLES = [*DATA.glob("bags/formats/*/*/"), *DATA.glob("bags/recorded/*")]
+SAMPLES = sorted(
+    [*filter(Path.is_dir, DATA.glob("bags/formats/*/*")), *DATA.glob("bags/recorded/*")]
+)
 
 
 @needs_data

@@ -26,7 +26,6 @@ class Table:
         tum: bool = False,
     ) -> None:
         self._file = stack.enter_context(path.open("w", encoding="utf-8"))
-        stack.callback(self._flush)
         formats = ["%.9f" if name[-2:-1] == "q" else "%.6f" for name in columns]
         self._format = (" " if tum else ",").join(["%d.%09d", *formats]) + "\n"
         if not tum:
@@ -36,6 +35,7 @@ class Table:
         self._values: list[float] = []
         self.envelope = Envelope(plotted)
         self.rows = 0
+        stack.callback(self._flush)
 
     def add(self, stamp: int, values: Iterable[float]) -> None:
         self._values += divmod(stamp, SECOND)
