@@ -118,7 +118,7 @@ use_ros() {
 
 # build_and_source: build the package with colcon for the ROS 2 in this shell.
 build_and_source() {
-    local space=${WORKSPACE:-$BENCH/workspace}/$ROS_DISTRO
+    local space=$BENCH/workspace/$ROS_DISTRO
     rm -rf "$space"
     mkdir -p "$space"
     (cd "$space" && python -m colcon build --paths "$ROOT" >build.log 2>&1) ||
