@@ -26,10 +26,7 @@ def mount_frames(settings: Settings) -> list[Transform]:
 def carla_frames(settings: Settings) -> list[Transform]:
     """These belong to the simulator's world, so they take no prefix."""
     carla = settings.carla
-    try:
-        offset, _ = carla.calibration()
-    except ValueError as error:
-        raise settings.error("carla.offset", str(error)) from None
+    offset, _ = settings.carla_calibration()
     frames = [Transform(carla.map_frame, carla.ned_frame, ned_in_map(offset))]
     if drone := carla.drone_frame:
         frames.append(Transform(drone, f"{drone}_frd", Pose(R=R_FLU_FRD)))

@@ -39,10 +39,7 @@ def add_to(commands: Commands) -> None:
 
 def _convert(options: argparse.Namespace) -> int:
     settings = settings_of(options)
-    try:
-        offset, map_name = settings.carla.calibration()
-    except ValueError as error:
-        raise settings.error("carla.offset", str(error)) from None
+    offset, map_name = settings.carla_calibration()
     added = convert(options.file, options.out, offset, map_name)
     counts = ", ".join(f"{key} to {count} frames" for key, count in added.items())
     print(f"Added {counts}, {settings.carla.describe()}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..geometry import Vector
 from . import mission
 from .carla import Carla
 from .declare import Declaration
@@ -64,6 +65,13 @@ class Settings:
     def resolve(self, topic: str) -> str:
         """A topic's full name, as ROS resolves it."""
         return topic if topic.startswith("/") else f"{self.origin.namespace}/{topic}"
+
+    def carla_calibration(self) -> tuple[Vector, str]:
+        """The offset and its map. Raises InputError where the map needs one of its own."""
+        try:
+            return self.carla.calibration()
+        except ValueError as error:
+            raise self.error("carla.offset", str(error)) from None
 
     def error(self, key: str, problem: str) -> InputError:
         return InputError(f"{self.origin.file or 'parameters'}: {key}: {problem}")

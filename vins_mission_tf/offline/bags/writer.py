@@ -74,7 +74,7 @@ class BagWriter:
         return write
 
     def _flush(self) -> None:
-        """What `Writer.write` does, for many rows at once, which is three times as fast."""
+        """What `Writer.write` does, for many rows at once, which is faster."""
         writer, rows = self._writer, self._rows
         if rows and isinstance(writer.storage, Sqlite3Writer):
             writer.storage.cursor.executemany(INSERT, rows)

@@ -15,7 +15,7 @@ from ...settings.calibration import Calibration
 from ..envelope import Array
 from . import quaternions as quat
 from .evidence import MIN_SPANS, Evidence, Repair
-from .fit import Fit
+from .fit import Fit, fine_offset
 
 MAX_MOUNT_ERROR = math.radians(3)
 # Raw IMUs are not calibrated as well as the mount must be.
@@ -85,6 +85,12 @@ class Case:
         return {
             n: R for n, R in claimed.items() if n in recorded and len(recorded[n][1]) >= MIN_SPANS
         }
+
+    def timing(self) -> tuple[float, float] | None:
+        """The odometry's time offset and its uncertainty, if the motion shows them."""
+        return fine_offset(
+            self.odometry.a, lambda o: quat.increments(*self.R_AB(o)), self.evidence.offset
+        )
 
     def gyro(self, name: str) -> Fit:
         """Its `R` is `R_BI`. Taking out the means takes out the gyro's bias."""

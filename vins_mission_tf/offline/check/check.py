@@ -16,12 +16,10 @@ from ...settings.calibration import Calibration
 from ..bags import Recording
 from ..host import ReplayHost
 from ..progress import with_progress
-from . import quaternions as quat
 from . import streams
 from .case import Case
 from .evidence import Evidence
 from .findings import Finding
-from .fit import fine_offset
 from .series import Series, read_series
 from .suspects import AT_THE_SOURCE, diagnose, mount_angles
 from .twist import twist_mistake
@@ -116,7 +114,7 @@ def _frames(
     ned = read_as(settings.attitude.convention, "ned_frd", settings.attitude.topic)
     frd = read_as(settings.flight_imu.axes, "frd", settings.flight_imu.topic)
     findings, case = diagnose(Case(evidence, settings, verdict.calibration), ned, frd)
-    timing = fine_offset(case.odometry.a, lambda o: quat.increments(*case.R_AB(o)), evidence.offset)
+    timing = case.timing()
     if timing:
         # With the offset known, the sensors are compared again at the right instants.
         evidence.offset, verdict.time_offset_sigma = timing

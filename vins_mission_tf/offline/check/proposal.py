@@ -12,10 +12,8 @@ from ...ports import Input
 from ...samples import Arming, Attitude, Imu, Odometry
 from ...settings import Rig, Settings
 from ..bags import Recording
-from . import quaternions as quat
 from .case import MAX_IMU_ERROR, MAX_MOUNT_ERROR, Case
 from .evidence import Evidence
-from .fit import fine_offset
 from .rewrite import parameter_text
 from .series import read_series
 from .streams import unreadable
@@ -111,7 +109,7 @@ def _measure(
     if not ({"vins", "attitude"} <= series.keys() and (evidence := Evidence(series)).enough):
         return values, comments
     case = Case(evidence, settings, rig.calibration)
-    timing = fine_offset(case.odometry.a, lambda o: quat.increments(*case.R_AB(o)), evidence.offset)
+    timing = case.timing()
     if timing:
         evidence.offset = timing[0]
         values["vins.time_offset"] = round(timing[0], 4)
