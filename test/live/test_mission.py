@@ -7,13 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 from rcl_interfaces.msg import Parameter, ParameterValue
 from rcl_interfaces.srv import GetParameters, SetParameters
-from rclpy.time import Time
-from scipy.spatial.transform import Rotation as Scipy
 from std_msgs.msg import Bool
 
 from support import ROOT, needs_data, real
 from support.cli import replay
-from support.live import LATCHED, Sensors, stamp_of, wait_for, xyz, xyzw
+from support.live import LATCHED, Sensors, look_up, stamp_of, wait_for, xyz, xyzw
 from support.scene import OPTICAL, Scene, ease, move, rpy
 
 ODOMETRY, ACCEL = "nav_msgs/msg/Odometry", "geometry_msgs/msg/AccelStamped"
@@ -33,13 +31,6 @@ def scene_with(**options):
 def params(folder, more=""):
     (folder / "params.yaml").write_text(PARAMS + more)
     return folder / "params.yaml"
-
-
-def look_up(buffer, parent, child, stamp=0):
-    time = Time(nanoseconds=stamp)
-    wait_for(lambda: buffer.can_transform(parent, child, time))
-    transform = buffer.lookup_transform(parent, child, time).transform
-    return xyz(transform.translation), Scipy.from_quat(xyzw(transform.rotation))
 
 
 @needs_data
@@ -131,7 +122,7 @@ def test_publishers_die_and_return_and_a_respawned_node_stays_silent_in_flight(r
     )
     sensors = Sensors(ros, data := scene.streams())
     sensors.play(data)
-    wait_for(lambda: fed and ready[-1].data)
+    wait_for(lambda: fed and ready and ready[-1].data)
     armed.publish(Bool(data=True))
     wait_for(lambda: sensors.seconds() > 5)
     assert not ros.call("/mission/relatch").success

@@ -6,18 +6,11 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PoseArray, PoseStamped, TransformStamped
 from numpy.testing import assert_allclose
-from rclpy.time import Time
 
 from support import DATA, needs_data
-from support.live import stamp_of, wait_for, xyz, xyzw
+from support.live import look_up, stamp_of, wait_for, xyz, xyzw
 
 POSE, POSES = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseArray"
-
-
-def look_up(buffer, parent, child):
-    wait_for(lambda: buffer.can_transform(parent, child, Time()))
-    transform = buffer.lookup_transform(parent, child, Time()).transform
-    return xyz(transform.translation), xyzw(transform.rotation)
 
 
 def vr_pose(x):
@@ -46,7 +39,8 @@ def test_poses_from_topics_and_recentring(ros):
     assert_allclose(
         xyz(heads[0].pose.position) + xyzw(heads[0].pose.orientation), expected, atol=1e-12
     )
-    assert_allclose(sum(look_up(tf, "pico_origin", "pico_head"), ()), expected, atol=1e-12)
+    p, R = look_up(tf, "pico_origin", "pico_head")
+    assert_allclose([*p, *R.as_quat()], expected, atol=1e-12)
     assert_allclose(look_up(tf, "pico_origin", "pico_body_right_hand")[0], (-3, -23, 2))
     assert abs(stamp_of(heads[-1]) - time.time_ns()) < 5e9
     wait_for(lambda: ros.call("/pico/recentre").success)
@@ -79,9 +73,8 @@ def test_tf_gives_airsims_own_pose(ros):
             vector["ros"]["quat_xyzw"],
         )
         bridge.publish(bridge.msg_type(transforms=[drone]))
-        wait_for(lambda: tf.can_transform("airsim_ned", "drone_1_frd", Time(seconds=second)))
-        position, quaternion = look_up(tf, "airsim_ned", "drone_1_frd")
+        position, R = look_up(tf, "airsim_ned", "drone_1_frd", second * 10**9)
         assert_allclose(position, vector["airsim"]["position"], atol=1e-6)
-        assert abs(np.dot(quaternion, vector["airsim"]["quat_xyzw"])) == pytest.approx(1)
-    assert "Town10HD's built-in offset" in launch.output()
+        assert abs(R.as_quat() @ vector["airsim"]["quat_xyzw"]) == pytest.approx(1)
+    wait_for(lambda: "Town10HD's built-in offset" in launch.output())
     assert len(tf.all_frames_as_string().splitlines()) == 3

@@ -1,14 +1,17 @@
 """A stand-in shows how rviz2 is called; the file that it is given is held to the live graph."""
 
+import json
 import os
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 import yaml
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from support.live import wait_for
+from support.live import PATIENCE, wait_for
+from vins_mission_tf.offline.simulation import Flight, simulate
 
 DISPLAYS = {
     "Grid": None,
@@ -34,19 +37,24 @@ def install_stand_in(ros, folder):
     return folder / "call"
 
 
+def lasting_input(name, folder):
+    """Launch arguments that keep the nodes publishing, however late the test subscribes."""
+    if name == "mission":
+        simulate(Flight(duration=PATIENCE), folder / "flight")
+        return {"params": folder / "flight/params.yaml", "bag": folder / "flight/bag"}
+    if name == "pico":
+        frames = ({"timeStampNs": n * 10**7, "Head": {"pose": "0,1,0,0,0,0,1"}} for n in (1, 2, 3))
+        (folder / "log.txt").write_text("\n".join(map(json.dumps, frames)))
+        return {"log": folder / "log.txt"}
+    return {}
+
+
 @pytest.mark.parametrize("name", ["mission", "pico", "carla_airsim"])
-def test_all_that_a_configuration_shows_exists(ros, tmp_path, simulated, name):
-    log = tmp_path / "log.txt"
-    log.write_text('{"timeStampNs": 1, "Head": {"pose": "0,1,0,0,0,0,1"}}')
-    inputs = {
-        "mission": {"params": simulated / "params.yaml", "bag": simulated / "bag"},
-        "pico": {"log": log},
-    }
+def test_all_that_a_configuration_shows_exists(ros, tmp_path, name):
     call, tf = install_stand_in(ros, tmp_path), ros.tf()
-    ros.launch(f"{name}.launch.py", rviz="true", **inputs.get(name, {}))
+    ros.launch(f"{name}.launch.py", rviz="true", **lasting_input(name, tmp_path))
     words = wait_for(lambda: call.exists() and call.read_text()).split()
-    with open(words[words.index("-d") + 1]) as file:  # noqa: PTH123
-        view = yaml.safe_load(file)["Visualization Manager"]
+    view = yaml.safe_load(Path(words[words.index("-d") + 1]).read_text())["Visualization Manager"]
     frames = {view["Global Options"]["Fixed Frame"]}
     assert frames == {words[words.index("-f") + 1]}
 

@@ -14,7 +14,9 @@ from ament_index_python.packages import get_package_prefix
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.serialization import deserialize_message
+from rclpy.time import Time
 from rosidl_runtime_py.utilities import get_message
+from scipy.spatial.transform import Rotation as Scipy
 from std_srvs.srv import Trigger
 from tf2_ros import Buffer, TransformListener
 
@@ -45,6 +47,13 @@ def xyz(v):
 
 def xyzw(q):
     return (q.x, q.y, q.z, q.w)
+
+
+def look_up(buffer, parent, child, stamp=0):
+    when = Time(nanoseconds=stamp)
+    wait_for(lambda: buffer.can_transform(parent, child, when))
+    transform = buffer.lookup_transform(parent, child, when).transform
+    return xyz(transform.translation), Scipy.from_quat(xyzw(transform.rotation))
 
 
 def executable(name):
