@@ -10,9 +10,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support.run import Run
-from support.scene import Scene, changed, ease, move, part, rpy, seconds, stamp, without
+from support.scene import Scene, changed, ease, move, part, ramp, rpy, seconds, stamp, without
 from vins_mission_tf import wire
 from vins_mission_tf.chains.alignment.state import State
+from vins_mission_tf.geometry import Rotation
 from vins_mission_tf.offline.simulation import Flight, in_order, inject, streams
 from vins_mission_tf.offline.simulation.sensors import ATTITUDE, CAMERA_IMU, FLIGHT_IMU, ODOMETRY
 from vins_mission_tf.offline.simulation.write import ENCODERS
@@ -233,6 +234,76 @@ def test_a_slow_imu_on_a_shaking_frame_raises_no_alarm(seed):
     data = data_of(flight)
     run = fly(flight, data | {FLIGHT_IMU: changed(data[FLIGHT_IMU], shaken, 3)})
     assert (kinds(run), worst_error(run, flight) < 0.4) == ([], True)
+
+
+def trembling(data, sigma):
+    random = np.random.default_rng(0)
+
+    def tremble(s):
+        p = tuple(random.normal(s.pose.p, sigma(seconds(s.stamp))))
+        return s._replace(pose=s.pose._replace(p=p))
+
+    return data | {ODOMETRY: changed(data[ODOMETRY], tremble)}
+
+
+def test_odometry_that_trembles_in_flight_raises_no_alarm():
+    flight = Flight(seed=4, duration=40, odometry_rate=10)
+    assert kinds(fly(flight, trembling(data_of(flight), lambda t: 0.03 * ease(t, 4, 8)))) == []
+
+
+def test_a_touchdown_that_falls_into_a_gap_of_the_imu_raises_no_alarm():
+    scene = Scene(
+        position=lambda t: np.outer(ramp(t, 2, 4) - ramp(t, 5.02, 5.08), (0, 0, -0.9)),
+        duration=8,
+        sensors=("odometry", "attitude", "flight"),
+        odometry_rate=10,
+    )
+    data = trembling(scene.streams(), lambda t: 0.0003)
+    run = Run(scene.settings()).feed(data | {FLIGHT_IMU: without(data[FLIGHT_IMU], 5, 5.1)})
+    assert (kinds(run), last_output(run) > 7.9) == ([], True)
+
+
+@pytest.mark.parametrize(("aligned", "alarms"), [(False, []), (True, ["lost"])])
+def test_only_a_world_without_an_imu_may_tilt_as_it_drifts(aligned, alarms):
+    scene = Scene(
+        position=move((0, 30, 0), 2, 72),
+        duration=70,
+        pose_of="aircraft",
+        sensors=("odometry", "attitude", "flight"),
+    )
+
+    def tilted(s):
+        R = Rotation.from_rpy_deg(0, 17 * ease(seconds(s.stamp), 3, 63), 0)
+        return s._replace(pose=s.pose._replace(R=R))
+
+    data = scene.streams()
+    run = Run(scene.settings(vins__gravity_aligned=aligned, camera_imu__topic=""), "alignment_node")
+    assert kinds(run.feed(data | {ODOMETRY: changed(data[ODOMETRY], tilted)})) == alarms
+
+
+def delayed(stream, by):
+    return [(receipt + round(by * 1e9), sample) for receipt, sample in stream]
+
+
+def test_fast_odometry_flows_when_the_imu_trails_odometry_at_imu_rate():
+    flight = Flight(seed=3, duration=8, odometry_rate=200, latency=0.003)
+    data = data_of(flight)
+    run = fly(flight, data | {FLIGHT_IMU: delayed(data[FLIGHT_IMU], 0.03)})
+    fast = run.sent["fast_odometry"][-1000:]
+    assert [sample.stamp for sample in fast] == [stamp(n / 200) for n in range(600, 1600)]
+    assert (kinds(run), worst_error(run, flight) < 0.05) == ([], True)
+
+
+def test_an_imu_too_late_to_judge_with_is_named():
+    data = data_of(FLIGHT)
+    run = fly(FLIGHT, part(data | {FLIGHT_IMU: delayed(data[FLIGHT_IMU], 0.26)}, 0, 12))
+    assert "data_raw trails the odometry by 0.20 s" in run.status().message
+
+
+@pytest.mark.parametrize(("by", "words"), [(2, "2.1 s behind"), (-5, "4.9 s ahead of")])
+def test_a_clock_of_our_own_that_is_seconds_off_is_named(by, words):
+    run = fly(FLIGHT, {t: delayed(s, by) for t, s in part(data_of(FLIGHT), 0, 2).items()})
+    assert f"every input is about {words} our clock" in run.status().message
 
 
 def test_one_corrupt_imu_sample_is_dropped():

@@ -20,7 +20,6 @@ UNRELATED = 3 * SECOND
 # Spreads over a second: with the motors off they stay below these, and with them on, above.
 QUIET_FORCE = 0.25
 QUIET_RATE = 0.025
-IMPLAUSIBLE = "reading is beyond any IMU's range in m/s² and rad/s"
 
 A = TypeVar("A", Attitude, Imu)
 
@@ -73,6 +72,20 @@ class ImuSpec:
         options: dict[str, object] = {"axes": settings.flight_imu.axes}
         return _autopilot_input(settings, key, self.topic, Imu, handle, options, True)
 
+    def plausible_input(
+        self, settings: Settings, handle: Callable[[Imu, int], None]
+    ) -> StampedInput[Imu]:
+        """No drone's IMU reads beyond these, and one corrupt sample would throw every integral."""
+
+        def sift(sample: Imu, now: int) -> None:
+            if math.hypot(*sample.force) < 400.0 and math.hypot(*sample.rate) < 70.0:
+                handle(sample, now)
+            else:
+                port.reject("reading is beyond any IMU's range in m/s² and rad/s")
+
+        port = self.input(settings, sift)
+        return port
+
     def gravity_problem(self, force_B: Vector, up_B: Vector, tolerance: float) -> str:
         """Why a mean force is not gravity's, or "" if it is within `tolerance` m/s² of it."""
         if math.dist(force_B, scale(up_B, G)) <= tolerance:
@@ -88,11 +101,6 @@ class ImuSpec:
             degrees = math.degrees(angle_between(force_B, up_B))
             cause = f"{degrees:.0f}° from up, so its axes are wrong; check {self.advice}"
         return f"{self.topic} reads {size:.2f} m/s²: {cause}"
-
-
-def plausible(sample: Imu) -> bool:
-    """No drone's IMU reads beyond these, and one corrupt sample would throw every integral."""
-    return math.hypot(*sample.force) < 400.0 and math.hypot(*sample.rate) < 70.0
 
 
 def imu_specs(settings: Settings, rig: Rig) -> list[ImuSpec]:

@@ -15,19 +15,26 @@ class LostError(Exception):
 
 
 class RunawayGuard:
-    """A median ignores the single steps that healthy VINS makes, and sees a steady pull."""
+    """A median ignores the single steps that healthy VINS makes, and sees a steady pull.
+
+    The pull must also exceed the odometry's usual trembling, which grows where features are far.
+    """
 
     WINDOW = 0.49 * SECOND
     MIN_SAMPLES = 5
     MAX_VELOCITY = 0.62
     VELOCITY_PER_NOISE = 3.0
     ALIASED_TRUST = 0.45
+    TREMBLE_SAMPLES = 20
 
     def __init__(self) -> None:
         self._recent: deque[tuple[int, Vector]] = deque()
+        self._trembles: deque[float] = deque(maxlen=self.TREMBLE_SAMPLES)
 
     def check(self, stamp: int, disagreement: Vector, noise: Noise) -> None:
         recent = self._recent
+        if recent:
+            self._trembles.append(math.dist(disagreement, recent[-1][1]))
         recent.append((stamp, disagreement))
         while len(recent) > self.MIN_SAMPLES and stamp - recent[0][0] > self.WINDOW:
             recent.popleft()
@@ -35,7 +42,8 @@ class RunawayGuard:
             return
         x, y, z = map(median, zip(*(v for _, v in recent), strict=True))
         speed = math.hypot(x, y, z * self.ALIASED_TRUST if noise.aliased else z)
-        if speed > max(self.MAX_VELOCITY, self.VELOCITY_PER_NOISE * noise.velocity):
+        usual = max(self.VELOCITY_PER_NOISE * noise.velocity, median(self._trembles))
+        if speed > max(self.MAX_VELOCITY, usual):
             raise LostError(f"runaway: the odometry outruns the accelerometer by {speed:.2f} m/s")
 
 
@@ -98,7 +106,9 @@ class FreezeGuard:
     def suspects(self, stamp: int, X_WS: Pose, speed: float) -> bool:
         """Takes the source's own pose, and the speed that we expect of it."""
         # A poor IMU can miss a touchdown, so then only an exact repeat counts.
-        radius = self.RADIUS if self._imus.active and not self._imus.noise.aliased else 0.0
+        noise = self._imus.noise
+        poor = not self._imus.active or noise.aliased or noise.velocity > self.MIN_SPEED / 2
+        radius = 0.0 if poor else self.RADIUS
         elapsed = (stamp - self._arrived) / SECOND
         if (step := math.dist(X_WS.p, self._place.p)) > radius:
             self._speed = step / elapsed if 0.0 < elapsed < 1.0 else 0.0

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ...ports import StampedInput
 from ...samples import SECOND, Level, Odometry, Status
+from ..inertial import MAX_GAP
 from .attitude_watch import AttitudeWatch
 from .imus import Imus
 from .latch import Obstacle
@@ -72,6 +73,11 @@ class Health:
         if sources and not self.imus.active:
             topics = " or ".join(source.spec.topic for source in sources)
             warnings["imu"] = f"no usable IMU on {topics}: no fast odometry, and fewer guards"
+        elif (imu := self.imus.active) and (lag := self.lateness.lag_of(imu.input)) > MAX_GAP:
+            warnings["imu"] = (
+                f"{imu.spec.topic} trails the odometry by {lag:.2f} s: no fast odometry, and "
+                "fewer guards; check its link and vins.time_offset"
+            )
         return {cause: text for cause, text in warnings.items() if text}
 
     def _waiting_for(self, now: int) -> Obstacle:

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
+from operator import mul
 from typing import NamedTuple
 
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import G
 from ...geometry.rotation import slerp
 from ...geometry.vector import UP, ZERO, add_scaled, cross, mean, norm, spread, sub
-from ...samples import SECOND, Imu, StampedPose
+from ...samples import SECOND, Imu, StampedPose, nanoseconds
 from ...settings import Settings
+from ..chain import Every
 from ..history import History
 from ..inertial import MAX_GAP, Inertial, InertialTrack
-from ..sensors import IMPLAUSIBLE, QUIET_FORCE, QUIET_RATE, ImuSpec, plausible
+from ..sensors import QUIET_FORCE, QUIET_RATE, ImuSpec
 from .stillness import imu_witness
 
 MAX_FORCE_BIAS = 1.5
@@ -20,6 +23,10 @@ MAX_RATE_BIAS = 0.2
 MAX_CALIBRATION_TURN = math.radians(15)
 MIN_SAMPLES = 5
 ALIASING_PERIOD, MAX_PERIOD = SECOND // 150, SECOND // 19
+# In m/s³. A whole touchdown can fall into a gap between two samples.
+HIDDEN_JERK = 60.0
+# What a gap or a jolt did to the velocity outlasts it, so its noise fades by this each time.
+FADING = 0.75
 # A source is given up a little after its track has broken.
 SWITCH_SILENCE = int(1.5 * MAX_GAP * SECOND)
 
@@ -42,7 +49,7 @@ class ImuSource:
         self, spec: ImuSpec, settings: Settings, on_state: Callable[[Inertial, int], None]
     ) -> None:
         self.spec = spec
-        self.input = spec.input(settings, self._on_sample)
+        self.input = spec.plausible_input(settings, self._on_sample)
         self.samples: History[Imu] = History()
         self.witness = imu_witness(self.samples)
         self.trusted = False
@@ -54,9 +61,6 @@ class ImuSource:
         self._is_B = (ZERO, Rotation()) == spec.X_BI
 
     def _on_sample(self, sample: Imu, now: int) -> None:
-        if not plausible(sample):
-            self.input.reject(IMPLAUSIBLE)
-            return
         self.samples.add(sample)
         if self._track:
             self._on_state(self._at_B(self._integrate(self._track, sample)), now)
@@ -102,15 +106,19 @@ class ImuSource:
         )
 
     def measure_noise(self, end: int) -> Noise:
-        samples = self.samples.between(end - SECOND // 2, end)
+        samples = self.samples.between(end - SECOND // 2, end + nanoseconds(MAX_GAP))
         if len(samples) < MIN_SAMPLES:
             return Noise()
-        _, rates, forces = zip(*samples, strict=True)
+        stamps, rates, forces = zip(*samples, strict=True)
+        steps = [(b - a) / SECOND for a, b in pairwise(stamps)]
+        velocity, angle = (
+            math.hypot(*map(mul, steps, map(math.dist, s, s[1:]))) for s in (forces, rates)
+        )
+        velocity = math.hypot(velocity, HIDDEN_JERK * max(steps) ** 2)
         # Adjacent samples differ by √2 of white noise, shared between three axes.
-        k = math.sqrt(self.input.period / SECOND / (6 * (len(samples) - 1)))
-        velocity, angle = (k * math.hypot(*map(math.dist, s, s[1:])) for s in (forces, rates))
+        k = 1 / math.sqrt(6 * sum(steps))
         slow = self.input.period > ALIASING_PERIOD
-        return Noise(velocity, angle, slow and self.shaken(end - SECOND // 2, end))
+        return Noise(k * velocity, k * angle, slow and self.shaken(end - SECOND // 2, end))
 
     def at_rest(self, start: int, end: int) -> bool:
         """Whether it reads steady gravity. Used before the latch, when its axes are in doubt."""
@@ -155,6 +163,7 @@ class Imus:
         self.sources = sources
         self.active: ImuSource | None = None
         self.noise = Noise()
+        self._noise_timer, self._gaps = Every(SECOND // 5), 0
 
     def named(self, name: str) -> ImuSource | None:
         return next((source for source in self.sources if source.spec.name == name), None)
@@ -179,7 +188,13 @@ class Imus:
         self.active = best
 
     def measure_noise(self, stamp: int) -> None:
-        self.noise = self.active.measure_noise(stamp) if self.active else Noise()
+        """A few times a second, and at once after a gap."""
+        source = self.active
+        if source is None:
+            self.noise = Noise()
+        elif self._noise_timer.due(stamp) or source.input.gaps != self._gaps:
+            noise, self._gaps = source.measure_noise(stamp), source.input.gaps
+            self.noise = noise._replace(velocity=max(noise.velocity, FADING * self.noise.velocity))
 
     def at(self, stamp: int) -> Inertial | None:
         return self.active.at(stamp) if self.active else None

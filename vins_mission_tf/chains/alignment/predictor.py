@@ -12,7 +12,8 @@ from ..inertial import Inertial
 MIN_INTERVAL = 0.06
 VELOCITY_TIME = 0.2
 BIAS_TIME = 2.5
-MAX_BIAS = 1.5
+# Without an IMU of its own, VINS's world tilts as it drifts, and gravity leaks into the bias.
+MAX_BIAS, MAX_TILTING_BIAS = 1.5, 3.5
 # The most acceleration that the odometry may add to the IMU's. A runaway cannot drag us along.
 MAX_PULL = 0.6
 # A slow IMU on a shaking frame needs more, or its own noise would carry us off.
@@ -30,8 +31,9 @@ class Motion(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, stamp: int, X_MB: Pose, state: Inertial | None) -> None:
-        self._bias_M = ZERO
+    def __init__(self, stamp: int, X_MB: Pose, state: Inertial | None, level: bool) -> None:
+        """`level` tells that VINS's world is gravity aligned."""
+        self._bias_M, self._max_bias = ZERO, MAX_BIAS if level else MAX_TILTING_BIAS
         self._residual, self._interval = ZERO, 0.0
         self._settling = 0.0
         self._anchor(stamp, Motion(X_MB, ZERO, ZERO), state)
@@ -46,10 +48,11 @@ class Predictor:
             self._gravity = add(GRAVITY, self._bias_M)
 
     def reaches(self, state: Inertial) -> bool:
-        """Whether the IMU was unbroken from the last pose to `state`."""
-        return self.state is not None and state.run == self.state.run and state.stamp > self.stamp
+        """Whether the IMU was unbroken between the last pose and `state`."""
+        return self.state is not None and state.run == self.state.run
 
     def predict(self, state: Inertial) -> Motion:
+        """Backwards too: an IMU on a serial link can trail odometry that comes at IMU rate."""
         stamp, _, R_FB, v_F, p_F, rate_B, _ = state
         dt, R_MF = (stamp - self.stamp) / SECOND, self.R_MF
         v_fall = add_scaled(self._v0, self._gravity, dt)
@@ -65,7 +68,7 @@ class Predictor:
     def restart(self, stamp: int, motion: Motion, state: Inertial | None) -> None:
         """Takes a pose whose distance from the last one says nothing about velocity."""
         self._residual, self._interval = ZERO, 0.0
-        if not (state and self.reaches(state) and stamp - self.stamp < SETTLING_TIME * SECOND):
+        if not (state and self.reaches(state) and 0 < stamp - self.stamp < SETTLING_TIME * SECOND):
             self._settling = SETTLING_TIME
         self._anchor(stamp, motion, state)
 
@@ -92,7 +95,7 @@ class Predictor:
                 disagreement = change
                 pull = max(MAX_PULL, PULL_PER_NOISE * noise)
                 change = clip(scale(change, gain), pull * interval)
-                self._bias_M = clip(add_scaled(self._bias_M, change, 1 / BIAS_TIME), MAX_BIAS)
+                self._bias_M = clip(add_scaled(self._bias_M, change, 1 / BIAS_TIME), self._max_bias)
             v_M = add(v_M, change)
             self._residual, self._interval = ZERO, 0.0
         self._anchor(stamp, Motion(X_MB, v_M, rate_B), state)

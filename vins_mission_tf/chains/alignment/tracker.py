@@ -72,7 +72,9 @@ class Tracker:
         report: Callable[[int, str, str], None],
     ) -> None:
         self.latch, self.X_MW = latch, latch.X_MW
-        self.predictor = Predictor(latch.stamp, Pose(R=latch.R_MB), imus.at(latch.stamp))
+        self.predictor = Predictor(
+            latch.stamp, Pose(R=latch.R_MB), imus.at(latch.stamp), rig.gravity_aligned
+        )
         self.world_since = 0
         self.bridged_variance = 0.0
         self._imus, self._rig, self._limits = imus, rig, limits
@@ -114,7 +116,7 @@ class Tracker:
         # A new world begins at the aircraft, so there even a small step may be a restart.
         suspect = gap and norm(X_WS.p) < 0.3 + 0.8 * speed
 
-        if state and predictor.reaches(state):
+        if state and predictor.reaches(state) and dt > 0.0:
             motion = predictor.predict(state)
             turned = motion.X_MB.R.angle_to(last.R)
             angle = TURN_TOLERANCE + TURN_TOLERANCE_PER_TURN * turned

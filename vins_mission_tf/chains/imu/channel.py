@@ -10,7 +10,7 @@ from ...samples import SECOND, Arrow, Attitude, Imu, Twist
 from ..chain import Chain
 from ..history import MAX_ATTITUDE_GAP
 from ..inertial import Inertial, InertialTrack
-from ..sensors import IMPLAUSIBLE, ImuSpec, plausible
+from ..sensors import ImuSpec
 from .bias import Bias, Window
 from .compass import Compass
 from .lever import Lever
@@ -31,7 +31,7 @@ class Channel:
     ) -> None:
         settings = chain.settings
         self.spec = spec
-        self.input = chain.add_input(spec.input(settings, self._on_sample))
+        self.input = chain.add_input(spec.plausible_input(settings, self._on_sample))
         self._level = settings.acceleration.frame == "level"
         frame = settings.frame(settings.tf.base_level if self._level else settings.tf.mission)
         self.output: Output[Twist] = chain.add_output(
@@ -54,9 +54,6 @@ class Channel:
         self._R_MF: Rotation | None = None
 
     def _on_sample(self, sample: Imu, now: int) -> None:
-        if not plausible(sample):
-            self.input.reject(IMPLAUSIBLE)
-            return
         stamp, rate, force = sample
         if not self._rows or not 0 < stamp - self._stamp < WINDOW:
             self._rows, self._window_start, self._next_look = [], stamp, stamp + FIRST_LOOK
