@@ -17,7 +17,8 @@ LAYERS = [
     {"cli", "player", "__init__"},
 ]
 EVERYWHERE = {"numpy", "transforms3d", "yaml"}
-ROS = {"rclpy", "rcl_interfaces", "rosidl_runtime_py", "std_srvs", "tf2_msgs", "tf2_ros"}
+ROS = {"rclpy", "rosidl_runtime_py", "tf2_ros"}
+ROS |= {"rcl_interfaces", "rosgraph_msgs", "std_srvs", "tf2_msgs"}
 LIBRARIES = {
     "nodes": ROS | {"launch", "launch_ros", "ament_index_python"},
     "player": ROS,

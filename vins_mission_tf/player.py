@@ -34,6 +34,7 @@ class Player:
         try:
             from .offline.bags import open_bag
             from .offline.host import ReplayHost
+            from .offline.peek import match_recorder_clock
         except ModuleNotFoundError as error:
             raise InputError(f"bag:= needs {error.name}; run: pip install rosbags") from None
         arguments = remove_ros_args(sys.argv)[1:]
@@ -41,6 +42,7 @@ class Player:
             raise InputError("expected one argument, the bag")
         self._node, self._loop = node, loop
         self._recording = recording = stack.enter_context(open_bag(Path(arguments[0])))
+        match_recorder_clock(recording, settings)
         host = ReplayHost(mission_chains(settings))
         self._listeners = Counter(port.topic for port in host.inputs)
         self._publishers = {
@@ -74,8 +76,8 @@ class Player:
                 clock = time.monotonic_ns() + offset
                 self._set_clock(max(clock, start))
             self._publishers[topic].publish(raw)
-        for loss in self._recording.losses:
-            self._node.get_logger().warning(loss)
+        for remark in self._recording.remarks:
+            self._node.get_logger().warning(remark)
         # The nodes see the silence, and their last messages leave before we do.
         end = clock + SETTLING
         while (clock := time.monotonic_ns() + offset) < end:

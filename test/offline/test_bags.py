@@ -65,7 +65,7 @@ WRITERS = {
 
 def read(path):
     with open_bag(path) as bag:
-        return list(bag.messages(bag.topics)), bag.losses
+        return list(bag.messages(bag.topics)), bag.remarks
 
 
 def same(found, original):

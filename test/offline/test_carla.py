@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sys
 from types import SimpleNamespace
 
@@ -47,6 +48,17 @@ def test_everything_else_is_kept(tmp_path):
     result = convert(tmp_path, RECORDING | {"frames": [FRAME, both]})
     assert result["frames"][0].pop("airsim_ned")["z"] == 24.45
     assert result == RECORDING | {"frames": [FRAME, both]}
+
+
+def test_out_may_be_a_link_or_a_pipe(tmp_path):
+    (tmp_path / "in.json").write_text('{"frames": []}')
+    (tmp_path / "link").symlink_to("target")
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    for out in ("link", "pipe"):
+        assert cli("carla", "convert", tmp_path / "in.json", "--out", tmp_path / out).code == 0
+    assert os.read(reader, 100) == (tmp_path / "target").read_bytes() == b'{"frames": []}\n'
+    os.close(reader)
 
 
 def test_another_map_needs_its_own_offset(tmp_path):

@@ -47,6 +47,15 @@ def test_an_imu_that_is_streamed_slowly_raises_no_alarm(name, every):
     assert (run.alarms(), bool(run.sent["fast_odometry"])) == ([], every < 20)
 
 
+@pytest.mark.parametrize("name", TARGETS)
+def test_a_node_started_in_the_air_only_waits(name):
+    data = real.samples(name)
+    start = data["/odometry"][0][0] + 22 * 10**9
+    data = {t: [m for m in rows if 0 < m[0] - start < 50 * 10**9] for t, rows in data.items()}
+    run = Run(real.settings(name), "alignment_node").feed(data)
+    assert {event.kind for event in run.host.events} == {"waiting"}
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("fault", ["restart", "jump", "runaway", "freeze"])
 @pytest.mark.parametrize("name", TARGETS)

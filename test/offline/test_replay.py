@@ -18,7 +18,7 @@ from support import ROOT, real
 from support.cli import cli, replay, summary
 from vins_mission_tf import wire
 from vins_mission_tf.geometry import Pose
-from vins_mission_tf.offline.bags import BagWriter
+from vins_mission_tf.offline.bags import BagWriter, open_bag
 from vins_mission_tf.offline.envelope import Envelope
 from vins_mission_tf.offline.simulation import FAULTS, Flight, streams
 from vins_mission_tf.samples import StampedPose
@@ -102,6 +102,19 @@ def test_latch_at(tmp_path, simulated):
     result = replay(simulated, tmp_path, "--latch-at", 6)
     assert (result.code, "no latch" in result.err) == (1, True)
     assert replay(simulated, tmp_path, "--latch-at", 60).code == 2
+
+
+@pytest.mark.parametrize("seconds", [0.47, 2, -20, 4000])
+def test_the_recorders_own_clock_changes_nothing(tmp_path, simulated, seconds):
+    with open_bag(simulated / "bag") as source, BagWriter(tmp_path / "bag") as bag:
+        for topic, receipt, raw in source.messages(source.topics):
+            bag.topic(topic, source.topics[topic])(receipt + round(seconds * 1e9), raw)
+    assert replay(simulated, tmp_path / "plain").code == 0
+    result = replay(simulated, tmp_path / "out", bag=tmp_path / "bag")
+    assert (result.code, f"clock is {seconds:+.2f} s off" in result.err) == (0, True)
+    plain, moved = (real.table(tmp_path / name / "odometry.csv") for name in ("plain", "out"))
+    assert_allclose(moved, plain, rtol=0, atol=1e-5)
+    assert cli("check", tmp_path / "bag", "--params", simulated / "params.yaml").code == 0
 
 
 def test_a_bag_of_vr_poses(tmp_path):

@@ -29,8 +29,8 @@ def _run(options: argparse.Namespace) -> int:
         if options.params is None:
             return _propose(recording, options)
         verdict = check(recording, settings)
-    for loss in recording.losses:
-        print(loss, file=sys.stderr)
+    for remark in recording.remarks:
+        print(remark, file=sys.stderr)
     print(_as_json(verdict) if options.json else _as_text(verdict))
     if options.write_params:
         write_parameters(options.write_params, verdict.settings, verdict.calibration)

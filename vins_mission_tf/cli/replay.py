@@ -35,8 +35,8 @@ def _run(options: argparse.Namespace) -> int:
     for topic, counts in summary["inputs"].items():
         for reason, count in counts["reasons"].items():
             print(f"{topic}: dropped {count} of {counts['received']}: {reason}")
-    losses = [event["detail"] for event in summary["events"] if event["kind"] == "bag"]
-    for problem in losses + summary["problems"]:
+    remarks = [event["detail"] for event in summary["events"] if event["kind"] == "bag"]
+    for problem in remarks + summary["problems"]:
         print(problem, file=sys.stderr)
     print(f"{'OK' if summary['ok'] else 'PROBLEM'}: see {options.out / 'report.html'}")
     return 0 if summary["ok"] else 1

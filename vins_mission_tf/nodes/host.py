@@ -19,6 +19,7 @@ from ..ports import Delivery, Input, Output
 from ..samples import SECOND, Event, Level, Status
 from ..settings import Settings
 from . import garbage
+from .clock import node_clock, stop_rclpys_clock
 from .loop import Loop, has_publisher, raw_publish, subscriber_count
 from .parameters import declare_settings
 from .sockets import widen_send_buffers
@@ -36,7 +37,9 @@ def run_node(name: str, start: Callable[[Node, Settings, Loop], object]) -> int:
     node = rclpy.create_node(name, automatically_declare_parameters_from_overrides=True)
     try:
         loop = Loop(node)
-        running = start(node, declare_settings(node), loop)
+        settings = declare_settings(node)
+        stop_rclpys_clock(node)
+        running = start(node, settings, loop)
         widen_send_buffers()
         garbage.take_over()
         loop.every(garbage.PERIOD, garbage.collect_young)
@@ -78,9 +81,7 @@ class Host:
         self._remapped = {p: node.resolve_topic_name(p.topic) for p in self._unsubscribed}
         self._idle_timer = Every(SECOND)
         self._ticked = 0
-        self.now: Callable[[], int] = time.time_ns
-        if node.get_parameter("use_sim_time").value:
-            self.now = lambda: int(node.get_clock().now().nanoseconds)
+        self.now = node_clock(node, loop)
         chain.announce = self._log
         for port in chain.outputs:
             self._advertise(port)

@@ -15,6 +15,11 @@ MANIFEST = ".vins_mission_tf"
 def write_text(path: Path, text: str) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder; give a file's name")
+    if path.exists() and not path.is_file():
+        # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
+        path.write_text(text, encoding="utf-8")
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
         Path(scratch, "file").write_text(text, encoding="utf-8")

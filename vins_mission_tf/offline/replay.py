@@ -14,6 +14,7 @@ from ..wire.pico_log import LOG_TYPE, read_log
 from .bags import BagWriter, Part, Recording, open_bag
 from .files import output_folder
 from .host import ReplayHost
+from .peek import match_recorder_clock
 from .progress import with_progress
 from .recorders import record_bag, record_tables
 from .report import Observer, flight_report
@@ -32,7 +33,9 @@ def replay(source: Path, settings: Settings, out: Path, latch_at: float | None =
         chain = PicoChain(settings)
         return _replay(_log(source, chain.direct.topic), [chain], out, latch_at)
     with open_bag(source) as recording:
-        return _replay(recording, _chains(settings, recording), out, latch_at)
+        chains = _chains(settings, recording)
+        match_recorder_clock(recording, settings)
+        return _replay(recording, chains, out, latch_at)
 
 
 def _log(path: Path, topic: str) -> Recording:
@@ -104,7 +107,7 @@ def _summary(host: ReplayHost, recording: Recording, written: dict[str, Table]) 
         return {"t": event.stamp / SECOND, "kind": event.kind, "detail": event.detail}
 
     problems = [problem for chain in host.chains if (problem := chain.shortfall(host.now))]
-    losses = [{"t": host.now / SECOND, "kind": "bag", "detail": loss} for loss in recording.losses]
+    remarks = [{"t": host.now / SECOND, "kind": "bag", "detail": r} for r in recording.remarks]
     return {
         "version": SUMMARY_VERSION,
         "ok": not problems,
@@ -114,7 +117,7 @@ def _summary(host: ReplayHost, recording: Recording, written: dict[str, Table]) 
         "end": host.now / SECOND,
         "latches": [{"t": e.stamp / SECOND, **e.values} for e in host.events if e.kind == "latch"],
         "resets": sum(event.kind == "reset" for event in host.events),
-        "events": [*map(entry, host.events), *losses],
+        "events": [*map(entry, host.events), *remarks],
         "inputs": {
             port.topic: {
                 "received": port.accepted + port.drops.total(),

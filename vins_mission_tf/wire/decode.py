@@ -10,7 +10,7 @@ from ..errors import MessageError
 from ..geometry import Pose, Rotation, Vector
 from ..geometry.conventions import enu_flu_from_ned_frd, flip_flu_frd
 from ..geometry.vector import ZERO
-from ..samples import Arming, Attitude, Covariance, Imu, MissionFrame, Odometry
+from ..samples import SECOND, Arming, Attitude, Covariance, Imu, MissionFrame, Odometry
 from .cdr import align, check_encapsulation, check_finite, read_header, skip_string, unit_rotation
 
 Decoders = Mapping[type, Mapping[str, Callable[..., Any]]]
@@ -24,6 +24,7 @@ _COVARIANCE = Struct("<36d")
 _NO_COVARIANCE = bytes(_COVARIANCE.size)
 _IMU_ORIENTATION = Struct("<5d")
 _IMU_MOTION = Struct("<104x3d72x3d")
+_TIME = Struct("<4xiI")
 _FLAGS = Struct("<??")
 _FRD_FRAME_ENDINGS = (b"_ned\x00", b"_frd\x00")
 
@@ -153,6 +154,11 @@ def mavros_arming(raw: bytes) -> Arming:
 
 def px4_arming(raw: bytes) -> Arming:
     return Arming(_CONTROL_MODE.unpack_from(raw)[0], periodic=True)
+
+
+def clock(raw: bytes) -> int:
+    seconds, nanoseconds = _TIME.unpack_from(raw)
+    return int(seconds * SECOND + nanoseconds)
 
 
 def mission_frame(raw: bytes) -> MissionFrame:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import G
 from ...geometry.rotation import slerp
-from ...geometry.vector import UP, ZERO, add_scaled, cross, mean, norm, spread, sub
+from ...geometry.vector import UP, ZERO, add_scaled, cross, mean, norm, scale, spread, sub
 from ...samples import SECOND, Imu, StampedPose, nanoseconds
 from ...settings import Settings
 from ..chain import Every
@@ -120,8 +120,8 @@ class ImuSource:
         slow = self.input.period > ALIASING_PERIOD
         return Noise(k * velocity, k * angle, slow and self.shaken(end - SECOND // 2, end))
 
-    def at_rest(self, start: int, end: int) -> bool:
-        """Whether it reads steady gravity. Used before the latch, when its axes are in doubt."""
+    def at_rest(self, start: int, end: int, up_B: Vector, tolerance: float) -> bool:
+        """Whether it reads steady gravity, to within `tolerance` m/s²."""
         middle = (start + end) // 2
         a, b = self.force_B(start, middle), self.force_B(middle, end)
         rates = [sample.rate for sample in self.samples.between(start, end)]
@@ -129,7 +129,7 @@ class ImuSource:
             a
             and b
             and math.dist(a, b) < QUIET_FORCE
-            and abs(norm(a) - G) < 0.5
+            and math.dist(a, scale(up_B, G)) < tolerance
             and norm(mean(rates)) < MAX_RATE_BIAS / 2
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...geometry import Pose
+from ...geometry.vector import UP
 from ...samples import SECOND, Attitude, Level, StampedPose
 from ...settings import Rig, Settings
 from ..history import MAX_ATTITUDE_GAP, History, attitude_at
@@ -136,7 +137,10 @@ class Origin:
         halves = poses[: len(poses) // 2 + 1], poses[len(poses) // 2 :]
         if not all(len(half) >= 3 and 0.5 < acceleration(half) / size < 2 for half in halves):
             return None
-        if not any(s.at_rest(poses[0].stamp, poses[-1].stamp) for s in self._imus.sources):
+        # A multirotor that really accelerates reads steady force too, but not straight up.
+        (start, X_WB), end = poses[0], poses[-1].stamp
+        up_B = (attitude_at(self.attitudes, start) or X_WB.R).inverse().apply(UP)
+        if not any(source.at_rest(start, end, up_B, size / 3) for source in self._imus.sources):
             return None
         detail = f"runaway: VINS accelerates at {size:.1f} m/s² while the IMU rests; restart VINS"
         return Obstacle("runaway", detail, Level.ERROR)

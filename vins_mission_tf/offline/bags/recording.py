@@ -18,15 +18,23 @@ MAX_LISTED = 40
 
 
 class Recording:
-    """`losses` says what could not be read; more may come to light while reading."""
+    """`remarks` say what could not be read, or was corrected; reading may add more."""
 
     def __init__(self, path: Path, parts: dict[str, Part], losses: list[str]) -> None:
-        self.path, self.losses = path, losses
+        self.path, self.remarks = path, losses
+        self._offset = 0
         self._parts = dict(sorted(parts.items(), key=lambda item: item[1].start))
         self.topics = {name: kind for part in parts.values() for name, kind in part.topics.items()}
         self.start = min((part.start for part in parts.values() if part.end), default=0)
         self.end = max(part.end for part in parts.values())
         losses += [f"{name} is {part.loss}" for name, part in parts.items() if part.loss]
+
+    def correct_clock(self, offset: int) -> None:
+        """From here on, every time is this much earlier."""
+        self._offset, self.start, self.end = offset, self.start - offset, self.end - offset
+        self.remarks.append(
+            f"the recorder's clock is {offset / 1e9:+.2f} s off the sensors'; taken out"
+        )
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         """Other topics are passed over without being decoded."""
@@ -35,16 +43,17 @@ class Recording:
                 yield from self._readable(name, part, wanted)
 
     def _readable(self, name: str, part: Part, topics: set[str]) -> Iterator[Message]:
-        receipt = self.start
+        receipt, offset = self.start, self._offset
         try:
-            for topic, receipt, raw in part.read(topics):
+            for topic, recorded, raw in part.read(topics):
+                receipt = recorded - offset
                 yield topic, receipt, zstd.decompress(raw) if raw.startswith(ZSTD_MAGIC) else raw
         except InputError:
             raise
         except Exception as error:  # Each library fails in its own way on a damaged file.
             seconds = (receipt - self.start) / 1e9
-            if (loss := f"{name} is unreadable after {seconds:.1f} s: {error}") not in self.losses:
-                self.losses.append(loss)
+            if (loss := f"{name} is unreadable after {seconds:.1f} s: {error}") not in self.remarks:
+                self.remarks.append(loss)
 
     def error(self, problem: str) -> InputError:
         """A refusal that lists what the bag does hold."""
@@ -52,7 +61,7 @@ class Recording:
         if len(listed) > MAX_LISTED:
             listed[MAX_LISTED:] = [f"and {len(listed) - MAX_LISTED} more"]
         holds = f"Its topics: {', '.join(listed)}" if listed else "It has no topics"
-        return InputError(". ".join([f"{self.path}: {problem}", *self.losses, holds]))
+        return InputError(". ".join([f"{self.path}: {problem}", *self.remarks, holds]))
 
 
 @contextmanager

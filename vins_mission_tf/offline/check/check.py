@@ -10,11 +10,12 @@ from ...chains.alignment import AlignmentChain
 from ...chains.chain import Chain
 from ...chains.imu import ImuChain
 from ...chains.sensors import UNRELATED
-from ...samples import SECOND
+from ...samples import SECOND, Level
 from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
 from ..bags import Recording
 from ..host import ReplayHost
+from ..peek import match_recorder_clock
 from ..progress import with_progress
 from . import streams
 from .case import Case
@@ -57,6 +58,7 @@ def check(recording: Recording, settings: Settings) -> Verdict:
     rig = Rig.from_settings(settings)
     if not settings.attitude.topic:
         raise settings.error("attitude.topic", "is needed: check compares the rest with it")
+    match_recorder_clock(recording, settings)
     verdict = Verdict(settings, rig.calibration)
     series = _usable(read_series(recording, settings, rig), verdict)
     if series is None:
@@ -166,7 +168,7 @@ def _latency(series: Mapping[str, Series], case: Case, verdict: Verdict) -> None
     odometry, link = series["vins"], series["attitude"].delay()
     offset = case.rig.time_offset if verdict.time_offset is None else verdict.time_offset
     latency = float(np.median(odometry.receipt - odometry.t)) - offset
-    # Where the recorder had a clock of its own, the attitude tells the time.
+    # Where the autopilot has a clock of its own, the attitude tells the time.
     latency -= link if abs(link) > UNRELATED / SECOND else 0.0
     if abs(latency) < 10 * UNRELATED / SECOND:
         verdict.latency = round(latency, 4)
@@ -205,7 +207,7 @@ def _rehearse(recording: Recording, verdict: Verdict) -> Iterator[Finding]:
         return
     if not settings.vins.topic:
         yield Finding("imu_axes", problem, "change the parameter that is named")
-    elif problem.startswith("no latch"):
+    elif problem.startswith("no latch") and all(e.level < Level.ERROR for e in host.events):
         detail = f"the aircraft never rests, and a latch in motion would tilt the frame ({problem})"
         yield Finding("no_rest", detail, "let it stand for 3 s after VINS has started")
     else:

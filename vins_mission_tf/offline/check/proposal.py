@@ -3,15 +3,14 @@
 import math
 import re
 from collections.abc import Mapping
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ... import wire
 from ...geometry.conventions import R_FLU_OPTICAL
-from ...ports import Input
 from ...samples import Arming, Attitude, Imu, Odometry
 from ...settings import Rig, Settings
 from ..bags import Recording
+from ..peek import peek
 from .case import MAX_IMU_ERROR, MAX_MOUNT_ERROR, Case
 from .evidence import Evidence
 from .rewrite import parameter_text
@@ -19,7 +18,6 @@ from .series import read_series
 from .streams import unreadable
 from .suspects import mount_angles
 
-PEEK = 20
 MEASURE = "measure it: metres forward, left and up to the left camera"
 
 
@@ -58,10 +56,7 @@ class Proposal(NamedTuple):
 
 def _objection(recording: Recording, topic: str, kind: type) -> str:
     """Why none of a topic's first messages can be read as `kind`, or ""."""
-    port: Input[Any] = Input("", topic, kind, lambda sample, now: None)
-    receive = wire.receiver(port, recording.topics[topic])
-    for _, receipt, raw in islice(recording.messages([topic]), PEEK):
-        receive(raw, receipt)
+    port = peek(recording, topic, kind, lambda sample, now: None)
     return "" if port.accepted else port.trouble or "no message"
 
 

@@ -1,0 +1,47 @@
+"""What the first messages of a recording tell, before it is played."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+from .. import wire
+from ..ports import Input
+from ..samples import SECOND, Attitude, Imu, Odometry, nanoseconds
+from ..settings import Rig, Settings
+from .bags import Recording
+
+MESSAGES = 20
+# No link delays every message of the autopilot by this much.
+MAX_LINK_DELAY = SECOND // 4
+
+
+def peek(
+    recording: Recording, topic: str, kind: type, handle: Callable[[Any, int], None]
+) -> Input[Any]:
+    """Reads a topic's first messages as `kind`, if it has such a type. Returns their counts."""
+    port: Input[Any] = Input("", topic, kind, handle)
+    if recording.topics.get(topic) in wire.DECODERS[kind]:
+        receive = wire.receiver(port, recording.topics[topic])
+        for _, receipt, raw in islice(recording.messages([topic]), MESSAGES):
+            receive(raw, receipt)
+    return port
+
+
+def match_recorder_clock(recording: Recording, settings: Settings) -> None:
+    """A bag recorded on a computer whose clock was off would make every pose look late."""
+
+    def delays(topic: str, kind: type) -> list[int]:
+        """The least time from stamp to receipt; or nothing."""
+        found: list[int] = []
+        peek(recording, settings.resolve(topic), kind, lambda s, now: found.append(now - s.stamp))
+        return sorted(found)[:1]
+
+    autopilot = delays(settings.attitude.topic, Attitude) + delays(settings.flight_imu.topic, Imu)
+    offset = min(autopilot, key=abs, default=0)
+    if abs(offset) <= MAX_LINK_DELAY or settings.autopilot.stamps == "receipt":
+        return
+    for delay in delays(settings.vins.topic, Odometry):
+        age = delay - nanoseconds(Rig.from_settings(settings).time_offset)
+        # Otherwise it is the autopilot's clock that is off, and the chains will say so.
+        if abs(age - offset) < abs(age):
+            recording.correct_clock(offset)
