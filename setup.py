@@ -30,6 +30,10 @@ setup(
         "plotly>=6",
         "rosbags>=0.11.11,<0.12",
         "tqdm>=4.60",
+        # rosbags brings these too.
+        "backports.zstd; python_version < '3.14'",
+        "lz4",
+        "ruamel.yaml",
     ],
     extras_require={"pico": ["xrobotoolkit-sdk"], "carla": ["carla", "airsim"]},
     entry_points={

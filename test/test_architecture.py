@@ -22,7 +22,7 @@ ROS |= {"rcl_interfaces", "rosgraph_msgs", "std_srvs", "tf2_msgs"}
 LIBRARIES = {
     "nodes": ROS | {"launch", "launch_ros", "ament_index_python"},
     "player": ROS,
-    "offline": {"rosbags", "jinja2", "tqdm", "lz4", "backports", "compression"},
+    "offline": {"rosbags", "jinja2", "tqdm", "lz4", "backports", "compression", "ruamel"},
 }
 
 

@@ -249,3 +249,44 @@ def test_the_users_own_file_is_never_overwritten(simulated):
 def test_the_manual_lists_every_kind():
     manual = (ROOT / "docs/replay-and-check.md").read_text()
     assert [kind for kind in KINDS if f"| `{kind}` |" not in manual] == []
+
+
+USERS_FILES = {
+    "sections": """# 我的无人机
+/**:
+  ros__parameters:
+    vins:
+      config: vins.yaml  # from Kalibr
+    mount:
+      rpy_deg:
+      - 0
+      - 0
+      - 40
+/uav2/alignment_node:
+  ros__parameters:
+    mount.rpy_deg: [1, 2, 3]
+mavros:
+  ros__parameters:
+    fcu_url: "/dev/ttyACM0:921600"
+""",
+    "bare": "# 我的无人机\r\nvins.config: vins.yaml # from Kalibr\r\nmount.rpy_deg: [0, 0, 40]\r\n",
+    "flow": "# 我的无人机\nvins: {config: vins.yaml}  # from Kalibr\nmount: {rpy_deg: [0, 0, 40]}",
+}
+
+
+@pytest.mark.parametrize("style", USERS_FILES)
+def test_the_corrected_copy_keeps_all_else(tmp_path, simulated, style):
+    shutil.copyfile(simulated / "vins.yaml", tmp_path / "vins.yaml")
+    (tmp_path / "vins.yaml").write_text(
+        (tmp_path / "vins.yaml").read_text().replace("td: 0.0", "td: 0.1")
+    )
+    (tmp_path / "mine.yaml").write_bytes(USERS_FILES[style].encode())
+    copy = tmp_path / "elsewhere/fixed.yaml"
+    verdict = check(simulated / "bag", tmp_path / "mine.yaml", "--write-params", copy)
+    assert kinds(verdict) == ["mount", "time_offset"]
+    assert check(simulated / "bag", copy)["ok"]
+    assert "# 我的无人机" in copy.read_text()
+    assert "# from Kalibr" in copy.read_text()
+    before, after = map(yaml.safe_load, (USERS_FILES[style], copy.read_text()))
+    for foreign in ("mavros", "/uav2/alignment_node"):
+        assert after.get(foreign) == before.get(foreign)

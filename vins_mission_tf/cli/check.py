@@ -22,7 +22,7 @@ def add_to(commands: Commands) -> None:
 
 def _run(options: argparse.Namespace) -> int:
     from ..offline.bags import open_bag
-    from ..offline.check import check, write_parameters
+    from ..offline.check import check, write_corrected_copy
 
     settings = settings_of(options)
     with open_bag(options.bag) as recording:
@@ -33,7 +33,9 @@ def _run(options: argparse.Namespace) -> int:
         print(remark, file=sys.stderr)
     print(_as_json(verdict) if options.json else _as_text(verdict))
     if options.write_params:
-        write_parameters(options.write_params, verdict.settings, verdict.calibration)
+        write_corrected_copy(
+            options.write_params, options.params, settings, verdict.settings, verdict.calibration
+        )
         left = ", ".join(finding.kind for finding in verdict.unfixed)
         rest = f"; no parameter mends {left}" if left else ""
         print(f"Wrote {options.write_params}{rest}", file=sys.stderr)

@@ -1,16 +1,15 @@
 """The one reader of parameter files, for launch files, nodes and commands alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import InputError
 from .declare import boolean
 from .schema import Origin, Settings
+from .sections import EVERY_NODE, own_sections
 from .yaml_file import read_yaml
 
-NODES = ("alignment_node", "imu_node", "pico_node", "static_tf_node", "carla_static_tf_node")
 DECLARED = {name: declaration for name, _, declaration in Settings().parameters()}
 SECTIONS = {name.partition(".")[0] for name in DECLARED}
 
@@ -57,52 +56,14 @@ def _suggestion(name: str) -> str:
 
 def _own_values(path: Path, namespace: str) -> dict[str, object]:
     """The sections for our nodes as one, so that they cannot disagree about the aircraft."""
-    content = read_yaml(path)
-    if not any(name.startswith("/") or _holds_parameters(content[name]) for name in content):
-        return _flatten(path, content.get("ros__parameters", content), {})
     shared: dict[str, object] = {}
     per_node: dict[str, object] = {}
-    sections = dict(_sections(path, content, ""))
-    matched = False
-    for pattern, values in sections.items():
-        nodes = [node for node in NODES if _matches(pattern, f"{namespace}/{node}", node)]
-        if nodes:
-            matched = True
-            _flatten(path, values, shared if pattern == "/**" else per_node)
-        name = pattern.rpartition("/")[2]
-        if name not in NODES and (close := get_close_matches(name, NODES, 1, 0.85)):
-            raise InputError(f"{path}: {name}: unknown node; did you mean {close[0]}?")
-    if not matched:
-        raise InputError(
-            f"{path}: no section is for this package in namespace {namespace or '/'}; "
-            f"found {', '.join(sections)}"
-        )
+    for pattern, values in own_sections(path, read_yaml(path), namespace):
+        _flatten(path, values, shared if pattern == EVERY_NODE else per_node)
     return shared | per_node
 
 
-def _matches(pattern: str, full_name: str, name: str) -> bool:
-    return pattern == f"/{name}" or fnmatchcase(full_name, pattern.replace("/**/", "*/"))
-
-
-def _holds_parameters(content: object) -> bool:
-    return isinstance(content, dict) and any(
-        name == "ros__parameters" or _holds_parameters(value) for name, value in content.items()
-    )
-
-
-def _sections(path: Path, content: dict[str, object], node: str) -> Iterator[tuple[str, object]]:
-    for name, value in content.items():
-        if name == "ros__parameters":
-            yield node, value
-        elif isinstance(value, dict) and (_holds_parameters(value) or not node):
-            yield from _sections(path, value, f"{node}/{name.strip('/')}")
-        else:
-            raise InputError(f"{path}: {name}: must be under ros__parameters (two underscores)")
-
-
-def _flatten(
-    path: Path, content: object, values: dict[str, object], prefix: str = ""
-) -> dict[str, object]:
+def _flatten(path: Path, content: object, values: dict[str, object], prefix: str = "") -> None:
     if content is not None and not isinstance(content, dict):
         raise InputError(f"{path}: ros__parameters: expected lines of the form 'key: value'")
     for key, value in (content or {}).items():
@@ -111,4 +72,3 @@ def _flatten(
             _flatten(path, value, values, f"{name}.")
         elif values.setdefault(name, value) != value:
             raise InputError(f"{path}: {name}: is given twice with different values")
-    return values

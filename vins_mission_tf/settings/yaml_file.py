@@ -12,8 +12,8 @@ MAX_DEPTH = 16
 MAX_VALUES = 20_000
 
 
-def read_yaml(path: Path) -> dict[str, object]:
-    """The file's top-level mapping. A key with nothing after it, or null, holds None."""
+def read_source(path: Path) -> str:
+    """The file's text, as YAML that a parser takes."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -21,10 +21,16 @@ def read_yaml(path: Path) -> dict[str, object]:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: larger than {MAX_BYTES // 1000} kB; is this the right file?")
+    # Comments in another encoding are harmless; OpenCV's first line is not valid YAML.
+    source = re.sub(r"(?m)^ *%YAML:", "#", data.decode("utf-8-sig", "replace"))
+    return source.expandtabs(4).replace("\u00a0", " ")
+
+
+def read_yaml(path: Path) -> dict[str, object]:
+    """The file's top-level mapping. A key with nothing after it, or null, holds None."""
+    source = read_source(path)
     try:
-        # Comments in another encoding are harmless; OpenCV's first line is not valid YAML.
-        source = re.sub(r"(?m)^ *%YAML:", "#", data.decode("utf-8-sig", "replace"))
-        content = _Reader().read(source.expandtabs(4).replace("\u00a0", " "))
+        content = _Reader().read(source)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
