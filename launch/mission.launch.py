@@ -13,7 +13,7 @@ from vins_mission_tf.nodes.launching import Launch, describe
 
 def _actions(launch: Launch) -> list[Any]:
     settings, bag = launch.settings, launch.arguments["bag"]
-    if settings.origin.file is None:
+    if settings.context.file is None:
         raise InputError("params:=FILE is needed; start from a file in this package's config/")
     if bag and not Path(bag).expanduser().exists():
         raise InputError(f"bag:={bag}: no such file or folder")

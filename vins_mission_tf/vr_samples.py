@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .geometry.vr import Array
+from .geometry import Array
 from .samples import Row
 
 SIDES = ("left", "right")

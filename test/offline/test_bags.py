@@ -93,6 +93,14 @@ def test_a_bag_cut_short_is_used_as_far_as_it_goes(tmp_path, simulated, original
     assert "bag" in [event["kind"] for event in summary(tmp_path / "out")["events"]]
 
 
+def test_a_message_that_unpacks_to_over_a_megabyte_is_a_bad_one(tmp_path, simulated, original):
+    topic, msgtype, receipt, raw = original[-1]
+    swollen = [*original[:-1], (topic, msgtype, receipt, raw + bytes(2_000_000))]
+    bag = write_ros2(tmp_path / "bag", swollen, mode=Mode.MESSAGE)
+    assert replay(simulated, tmp_path / "out", bag=bag).code == 0
+    assert summary(tmp_path / "out")["inputs"][topic]["dropped"] == 1
+
+
 def test_messages_still_in_sqlites_log_are_read_and_the_bag_is_not_touched(tmp_path, original):
     file = write_ros2(tmp_path / "bag", original)
     with closing(sqlite3.connect(file)) as database:

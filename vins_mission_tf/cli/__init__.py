@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 
 from ..errors import InputError
 from . import carla, check, frames, replay, simulate
@@ -18,6 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (check, replay, simulate, frames, carla):
         command.add_to(commands)
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A terminal that has no ° must still get the verdict.
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = parser.parse_args(arguments)
     # Our samples hold no cycles, and looking for some would take a tenth of a replay's time.
     gc.set_threshold(200_000)

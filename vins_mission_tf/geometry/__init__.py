@@ -2,6 +2,6 @@
 
 from .pose import Pose
 from .rotation import Rotation
-from .vector import Vector
+from .vector import Array, Vector
 
-__all__ = ["Pose", "Rotation", "Vector"]
+__all__ = ["Array", "Pose", "Rotation", "Vector"]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .rotation import Rotation
-from .vector import ZERO, Vector, add, scale, vector
+from .vector import ZERO, Array, Vector, add, scale, vector
 
 
 class Pose(NamedTuple):
@@ -36,7 +36,7 @@ class Pose(NamedTuple):
         R = self.R.inverse()
         return Pose(scale(R.apply(self.p), -1.0), R)
 
-    def matrix(self) -> NDArray[np.float64]:
+    def matrix(self) -> Array:
         X = np.eye(4)
         X[:3, :3], X[:3, 3] = self.R.matrix(), self.p
         return X

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from transforms3d import euler, quaternions
 
-from .vector import Vector, vector
+from .vector import Array, Vector, vector
 
 # Calibration files are often typed to three or four decimals.
 ORTHOGONALITY_TOLERANCE = 0.01
@@ -137,7 +137,7 @@ class Rotation(NamedTuple):
     def rpy_deg(self) -> Vector:
         return vector(map(math.degrees, self.rpy()))
 
-    def matrix(self) -> NDArray[np.float64]:
+    def matrix(self) -> Array:
         return np.asarray(quaternions.quat2mat((self.w, self.x, self.y, self.z)))
 
 

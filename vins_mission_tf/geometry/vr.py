@@ -1,11 +1,10 @@
 """VR poses in a robot's axes: `T_robot = C · T_vr · Cᵀ`."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .rotation import ORTHOGONALITY_TOLERANCE
-
-Array = NDArray[np.float64]
+from .vector import Array
 
 PICO_TO_ROBOT = ((0.0, 0.0, -1.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
 """From right, up, back to forward, left, up."""

@@ -31,7 +31,7 @@ class Launch:
         self.settings = load_settings(
             self.arguments["params"] or None, namespace=self.arguments["namespace"]
         )
-        self.use_sim_time = self.flag("use_sim_time") or self.settings.origin.use_sim_time
+        self.use_sim_time = self.flag("use_sim_time") or self.settings.context.use_sim_time
 
     def flag(self, name: str) -> bool:
         try:
@@ -40,13 +40,13 @@ class Launch:
             raise InputError(f"launch argument {name}: {error}") from None
 
     def node(self, executable: str, parameters: Mapping[str, str] = {}, **options: Any) -> Node:
-        file = self.settings.origin.file
+        file = self.settings.context.file
         texts = {"params_file": str(file.absolute()) if file else "", **parameters}
         values = {name: ParameterValue(text, value_type=str) for name, text in texts.items()}
         return Node(
             package=PACKAGE,
             executable=executable,
-            namespace=self.settings.origin.namespace or None,
+            namespace=self.settings.context.namespace or None,
             parameters=[{**values, "use_sim_time": self.use_sim_time}],
             output="screen",
             # numpy's worker threads would only spin: our matrices are 6×6.
@@ -63,7 +63,7 @@ class Launch:
             Node(
                 package="rviz2",
                 executable="rviz2",
-                namespace=self.settings.origin.namespace or None,
+                namespace=self.settings.context.namespace or None,
                 arguments=["-d", str(file), "-f", fixed_frame],
                 parameters=[{"use_sim_time": self.use_sim_time}],
             )

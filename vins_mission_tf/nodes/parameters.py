@@ -31,7 +31,7 @@ def declare_settings(node: Node) -> Settings:
         if name not in given:
             descriptor = ParameterDescriptor(description=declaration.help, dynamic_typing=True)
             node.declare_parameter(name, _plain(value), descriptor)
-    if settings.origin.use_sim_time:
+    if settings.context.use_sim_time:
         node.set_parameters([Parameter("use_sim_time", value=True)])
     node.add_on_set_parameters_callback(
         lambda _: SetParametersResult(successful=False, reason="read once; restart the node")

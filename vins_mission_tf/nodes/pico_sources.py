@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..geometry.vr import Array
+from ..geometry import Array
 from ..samples import SECOND
 from ..vr_samples import SIDES, TRACKER, Buttons, VrPacket
 from ..wire.pico_log import read_log

@@ -51,7 +51,7 @@ def _chains(settings: Settings, recording: Recording) -> list[Chain]:
     aircraft = (settings.vins.topic, settings.attitude.topic)
     if has_pico and not any(settings.resolve(topic) in recording.topics for topic in aircraft):
         return [pico]
-    if settings.origin.file is None:
+    if settings.context.file is None:
         raise recording.error("--params FILE is needed; `check` on this bag alone proposes one")
     return mission_chains(settings) + ([pico] if has_pico else [])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from .declare import boolean
-from .schema import Origin, Settings
+from .schema import Context, Settings
 from .sections import EVERY_NODE, own_sections
 from .yaml_file import read_yaml
 
@@ -26,7 +26,7 @@ def load_settings(
     if path is not None:
         values = _parse(_own_values(path, namespace), str(path), path.parent)
     values |= _parse(overrides or {}, "parameter override", Path())
-    settings = Settings(Origin(path, namespace, bool(values.pop("use_sim_time", False))))
+    settings = Settings(Context(path, namespace, bool(values.pop("use_sim_time", False))))
     return settings.changed(values)
 
 

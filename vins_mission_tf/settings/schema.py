@@ -13,7 +13,7 @@ from .pico import Pico
 
 
 @dataclass(frozen=True)
-class Origin:
+class Context:
     """Where the settings came from, and where they are used."""
 
     file: Path | None = None
@@ -23,7 +23,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Settings:
-    origin: Origin = field(default_factory=Origin)
+    context: Context = field(default_factory=Context)
     vins: mission.Vins = field(default_factory=mission.Vins)
     attitude: mission.AttitudeSource = field(default_factory=mission.AttitudeSource)
     flight_imu: mission.FlightImu = field(default_factory=mission.FlightImu)
@@ -60,11 +60,11 @@ class Settings:
         """A frame's name with this aircraft's prefix."""
         if self.tf.prefix is not None:
             return self.tf.prefix + name
-        return f"{self.origin.namespace}/{name}".lstrip("/")
+        return f"{self.context.namespace}/{name}".lstrip("/")
 
     def resolve(self, topic: str) -> str:
         """A topic's full name, as ROS resolves it."""
-        return topic if topic.startswith("/") else f"{self.origin.namespace}/{topic}"
+        return topic if topic.startswith("/") else f"{self.context.namespace}/{topic}"
 
     def carla_calibration(self) -> tuple[Vector, str]:
         """The offset and its map. Raises InputError where the map needs one of its own."""
@@ -74,4 +74,4 @@ class Settings:
             raise self.error("carla.offset", str(error)) from None
 
     def error(self, key: str, problem: str) -> InputError:
-        return InputError(f"{self.origin.file or 'parameters'}: {key}: {problem}")
+        return InputError(f"{self.context.file or 'parameters'}: {key}: {problem}")

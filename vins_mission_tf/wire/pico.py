@@ -8,7 +8,7 @@ from struct import Struct
 import numpy as np
 
 from ..errors import MessageError
-from ..geometry.vr import Array
+from ..geometry import Array
 from ..samples import SECOND
 from ..vr_samples import (
     JOINTS,

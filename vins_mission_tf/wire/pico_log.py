@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, MessageError
-from ..geometry.vr import Array
+from ..geometry import Array
 from ..vr_samples import JOINTS, SIDES, TRACKER, Buttons, VrPacket
 from .cdr import check_finite
 

@@ -15,7 +15,8 @@ from .estimate import Estimator
 from .feed import make_feed
 from .guards import LostError
 from .health import Health
-from .imus import Imus, ImuSource
+from .imu_source import ImuSource
+from .imus import Imus
 from .latch import Latch, Obstacle
 from .lateness import Lateness
 from .origin import Origin

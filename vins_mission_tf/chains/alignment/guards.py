@@ -7,7 +7,8 @@ from statistics import median
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.vector import norm
 from ...samples import SECOND
-from .imus import Imus, Noise
+from .imus import Imus
+from .noise import Noise
 
 
 class LostError(Exception):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import G, heading_of, world_alignment
 from ...geometry.rotation import mean_rotation
-from ...geometry.vector import UP, angle_between, mean, norm, scale
+from ...geometry.vector import UP, ZERO, angle_between, mean, norm, scale
 from ...samples import Level, StampedPose
 from ...settings import Rig, Settings
 from .imus import Imus
@@ -94,7 +94,7 @@ def make_latch(
         )
         return Obstacle("mount", detail, Level.ERROR)
 
-    X_MW = level_pose(R_MW, mean([pose.p for _, pose in poses]), (0.0, 0.0, 0.0))
+    X_MW = level_pose(R_MW, mean([pose.p for _, pose in poses]), ZERO)
     return Latch(end, X_MW, R_MW @ R_WB, heading_of(R_AB) if attitudes else None, error)
 
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ...geometry import Pose, Rotation
-from ...geometry.vr import Array, basis, row_operator
+from ...geometry import Array, Pose, Rotation
+from ...geometry.vr import basis, row_operator
 from ...ports import Input, Output
 from ...samples import Level, Row, StampedPose, Status, Transforms
 from ...settings import Settings
@@ -190,13 +190,9 @@ class PicoChain(Chain):
         faults = [
             f"{tracking.name} is lost: {tracking.fault}" for tracking in heard if tracking.fault
         ]
-        level = (
-            Level.ERROR
-            if len(faults) == len(heard)
-            else Level.WARN
-            if faults + troubles
-            else Level.OK
-        )
+        level = Level.WARN if faults + troubles else Level.OK
+        if len(faults) == len(heard):
+            level = Level.ERROR
         message = "; ".join(faults + troubles) or f"tracking {', '.join(t.name for t in heard)}"
         return Status(level, message, {t.name: t.fault or "tracked" for t in heard})
 

@@ -2,7 +2,7 @@
 
 import math
 
-from ...geometry import Pose
+from ...geometry import Pose, Rotation
 from ...geometry.vector import add_scaled, sub
 
 PRESSED, RELEASED = 0.5, 0.4
@@ -36,6 +36,6 @@ class Clutch:
         if math.dist(hand.p, last.p) <= MAX_STEP and turn.angle() <= MAX_TURN:
             p, R = self._target
             self._target = Pose(
-                add_scaled(p, sub(hand.p, last.p), self._scale), R.from_xyzw(*turn @ R)
+                add_scaled(p, sub(hand.p, last.p), self._scale), Rotation.from_xyzw(*turn @ R)
             )
         return self._target

@@ -15,6 +15,7 @@ from .sqlite import open_sqlite
 
 OPENERS = {".db3": open_sqlite, ".mcap": open_mcap, ".bag": open_ros1, ".active": open_ros1}
 MAX_LISTED = 40
+MAX_MESSAGE = 1_000_000
 
 
 class Recording:
@@ -47,7 +48,7 @@ class Recording:
         try:
             for topic, recorded, raw in part.read(topics):
                 receipt = recorded - offset
-                yield topic, receipt, zstd.decompress(raw) if raw.startswith(ZSTD_MAGIC) else raw
+                yield topic, receipt, _decompressed(raw) if raw.startswith(ZSTD_MAGIC) else raw
         except InputError:
             raise
         except Exception as error:  # Each library fails in its own way on a damaged file.
@@ -81,6 +82,13 @@ def open_bag(path: Path) -> Iterator[Recording]:
         if not parts:
             raise InputError(f"{path}: {'; '.join(losses) or 'holds no .db3, .mcap or .bag file'}")
         yield Recording(path, parts, losses)
+
+
+def _decompressed(raw: bytes) -> bytes:
+    """A message past the limit comes out empty, and is counted as a bad one."""
+    stream = zstd.ZstdDecompressor()
+    message = stream.decompress(raw, MAX_MESSAGE)
+    return message if stream.eof else b""
 
 
 def _files_of(folder: Path) -> list[Path]:

@@ -7,12 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry import Rotation
+from ...geometry import Array, Rotation
 from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, R_FLU_OPTICAL
 from ...geometry.vector import UP, angle_between, vector
 from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
-from ..envelope import Array
 from . import quaternions as quat
 from .evidence import MIN_SPANS, Evidence, Repair
 from .fit import Fit, fine_offset

@@ -35,7 +35,7 @@ def write_corrected_copy(
     for name, value in changes.items():
         if isinstance(value, Path):
             changes[name] = os.path.relpath(value.resolve(), folder)
-    text = _edited(source, original.origin.namespace, changes)
+    text = _edited(source, original.context.namespace, changes)
     write_new(path, text if HEADING in text else f"{HEADING}\n{text}")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from ..envelope import Array
+from ...geometry import Array
 from . import quaternions as quat
 from .fit import OFFSET_RANGE, rough_offset
 from .series import Series

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry import Rotation
-from ..envelope import Array
+from ...geometry import Array, Rotation
 
 # Increments overlap, and their errors last, so several count as one.
 CORRELATION = 6

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ...geometry import Rotation
-from ..envelope import Array
+from ...geometry import Array, Rotation
 
 
 def _columns(q: Array | Rotation) -> Rotation:

@@ -10,12 +10,12 @@ import numpy as np
 
 from ...chains.chain import Chain
 from ...chains.sensors import attitude_input, imu_specs
+from ...geometry import Array
 from ...geometry.vector import ZERO
 from ...ports import StampedInput
 from ...samples import SECOND, Level, Odometry, Status
 from ...settings import Rig, Settings
 from ..bags import Recording
-from ..envelope import Array
 from ..host import ReplayHost
 from ..progress import with_progress
 

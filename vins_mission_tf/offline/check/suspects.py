@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import InputError
-from ...geometry import Rotation
+from ...geometry import Array, Rotation
 from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, R_FLU_OPTICAL
-from ..envelope import Array
 from . import quaternions as quat
 from .case import MAX_MOUNT_ERROR, Case
 from .evidence import Repair
