@@ -96,6 +96,15 @@ def test_the_files(tmp_path, simulated):
     }
 
 
+@pytest.mark.parametrize("name", ["flight #1", "why?", "100%41", "飞行"])
+def test_any_folder_name_holds_the_whole_bag(tmp_path, simulated, name):
+    assert replay(simulated, tmp_path / name / "out").code == 0
+    assert [entry.name for entry in tmp_path.iterdir()] == [name]
+    with open_bag(tmp_path / name / "out/bag") as bag:
+        poses = list(bag.messages(["/mission/odometry"]))
+    assert len(poses) == summary(tmp_path / name / "out")["rows"]["odometry.csv"] > 100
+
+
 def test_latch_at(tmp_path, simulated):
     assert replay(simulated, tmp_path, "--latch-at", 2).code == 0
     assert summary(tmp_path)["latches"][0]["t"] == pytest.approx(1700000002, abs=0.11)

@@ -13,10 +13,10 @@ MAX_ATTITUDE_GAP = SECOND // 2
 
 
 class History(Generic[T]):
-    """Keeps at least `SPAN`, and starts anew when the stamps step back."""
+    """Keeps at least `span`, and starts anew when the stamps step back."""
 
-    def __init__(self) -> None:
-        self._next_trim = 0
+    def __init__(self, span: int = SPAN) -> None:
+        self._span, self._next_trim = span, 0
         self._stamps: list[int] = []
         self._items: list[T] = []
         self.last: T | None = None
@@ -26,7 +26,7 @@ class History(Generic[T]):
         if stamps and stamp <= stamps[-1]:
             self.clear()
         if stamp >= self._next_trim:
-            old = bisect_left(stamps, stamp - SPAN)
+            old = bisect_left(stamps, stamp - self._span)
             del stamps[:old], self._items[:old]
             self._next_trim = stamp + SECOND // 4
         stamps.append(stamp)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..geometry import Rotation, Vector
 from ..geometry.vector import ZERO, add, add_scaled
 from ..samples import SECOND
-from .history import History
+from .history import SPAN, History
 
 MAX_GAP = 0.12
 # The integrals grow without bound; starting anew every four hours keeps micrometres in them.
@@ -27,8 +27,8 @@ class Inertial(NamedTuple):
 class InertialTrack:
     """Two states can be compared only if they have the same `run`; a gap starts a new one."""
 
-    def __init__(self) -> None:
-        self._states: History[Inertial] = History()
+    def __init__(self, span: int = SPAN) -> None:
+        self._states: History[Inertial] = History(span)
 
     def add(self, stamp: int, rate_B: Vector, force_B: Vector) -> Inertial:
         last = self._states.last

@@ -40,7 +40,7 @@ class Channel:
         self._compass, self._resting = compass, resting
         self._R_BI = None if Rotation() == spec.X_BI.R else spec.X_BI.R
         self._lever = None if spec.X_BI.p == ZERO else Lever(spec.X_BI.p)
-        self._track = InertialTrack()
+        self._track = InertialTrack(2 * MAX_ATTITUDE_GAP)
         self._stamp = 0
         self.latest: Twist | None = None
         self.forget()

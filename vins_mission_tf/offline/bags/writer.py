@@ -1,20 +1,24 @@
 """Writes sqlite3 with version 8 metadata, the newest form that Humble can still read."""
 
+import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
+from typing import Any
+from urllib.parse import quote
 
 from rosbags import interfaces as ros
-from rosbags.rosbag2 import Writer
+from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ...ports import Delivery
 
-BATCH = 2048
-INSERT = "INSERT INTO messages (topic_id, timestamp, data) VALUES (?, ?, ?)"
+# Old versions of SQLite take 999 values in one statement.
+BATCH = 999
+INSERT = "INSERT INTO messages (topic_id, timestamp, data) VALUES "
 
 # px4_msgs is in no ROS distribution, so rosbags does not know it.
 VEHICLE_ODOMETRY = """uint64 timestamp
@@ -33,13 +37,23 @@ int8 quality
 """
 
 
+class _Storage(Sqlite3Writer):
+    def __init__(self, path: Path, compression: CompressionMode) -> None:
+        # rosbags puts the path into a URI as it is, where #, ? and % would name another file.
+        super().__init__(Path(quote(os.fsencode(path))), compression)
+        self.path = path / f"{path.name}.db3"
+        # An unfinished bag is thrown away whole, so it needs no journal.
+        self.conn.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+
+
 class BagWriter:
     def __init__(self, path: Path) -> None:
         self._writer = Writer(path, version=8)
+        self._writer.STORAGE_PLUGINS = {StoragePlugin.SQLITE3: _Storage}
         self._types = get_typestore(Stores.ROS2_HUMBLE)
         self._types.register(get_types_from_msg(VEHICLE_ODOMETRY, "px4_msgs/msg/VehicleOdometry"))
         self._topics: dict[str, int] = {}
-        self._rows: list[tuple[int, int, bytes]] = []
+        self._values: list[Any] = []
 
     def __enter__(self) -> "BagWriter":
         self._writer.open()
@@ -64,26 +78,26 @@ class BagWriter:
                 name, msgtype, typestore=self._types, offered_qos_profiles=[_qos(delivery)]
             )
             self._topics[name] = connection.id
-        number, rows = self._topics[name], self._rows
+        number, values = self._topics[name], self._values
 
         def write(time: int, raw: bytes) -> None:
-            rows.append((number, time, raw))
-            if len(rows) >= BATCH:
+            values.extend((number, time, raw))
+            if len(values) >= BATCH:
                 self._flush()
 
         return write
 
     def _flush(self) -> None:
         """What `Writer.write` does, for many rows at once, which is faster."""
-        writer, rows = self._writer, self._rows
-        if rows and isinstance(writer.storage, Sqlite3Writer):
-            writer.storage.cursor.executemany(INSERT, rows)
-            numbers, times, _ = zip(*rows, strict=True)
+        writer, values = self._writer, self._values
+        if values and isinstance(writer.storage, _Storage):
+            numbers, times = values[::3], values[1::3]
+            writer.storage.cursor.execute(INSERT + ",".join(["(?,?,?)"] * len(times)), values)
             for number, count in Counter(numbers).items():
                 writer.counts[number] += count
             writer.min_timestamp = min(writer.min_timestamp, *times)
             writer.max_timestamp = max(writer.max_timestamp, *times)
-            rows.clear()
+            values.clear()
 
 
 def _qos(delivery: Delivery) -> ros.Qos:
