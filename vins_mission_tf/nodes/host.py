@@ -28,6 +28,7 @@ from .sockets import widen_send_buffers
 INPUT_DEPTH = 100
 OUTPUT_DEPTH = 20
 DISCOVERY_PERIOD = SECOND // 10
+RECOUNT_PERIOD = SECOND
 NO_CLOCK = "use_sim_time is set, but /clock has not started"
 
 
@@ -81,6 +82,7 @@ class Host:
         self._remapped = {p: node.resolve_topic_name(p.topic) for p in self._unsubscribed}
         self._idle_timer = Every(SECOND)
         self._ticked = 0
+        self._heard: set[Output[Any]] = set()
         self.now = node_clock(node, loop)
         chain.announce = self._log
         for port in chain.outputs:
@@ -89,6 +91,7 @@ class Host:
             self._offer(name, service)
         loop.every(DISCOVERY_PERIOD, self._discover)
         loop.every(TICK, self._tick)
+        loop.every(RECOUNT_PERIOD, self._heard.clear)
 
     def _tick(self) -> None:
         """A paused simulation pauses the chain; one that has not begun still gets a status."""
@@ -116,7 +119,15 @@ class Host:
         )
         publish, encode = raw_publish(publisher), wire.encoder(port)
         port.send = lambda sample: publish(encode(sample))
-        port.wanted = subscriber_count(publisher)
+        count = subscriber_count(publisher)
+
+        def wanted() -> bool:
+            """Asking ROS is dear, so a subscriber counts as there until the next recount."""
+            if port not in self._heard and count():
+                self._heard.add(port)
+            return port in self._heard
+
+        port.wanted = wanted
 
     def _offer(self, name: str, service: Service) -> None:
         def respond(_: Any, response: Any) -> Any:

@@ -18,6 +18,7 @@ from rclpy.subscription import Subscription
 SERVICE_PERIOD = 100_000_000
 # Bounds the time that one flooded topic can keep the others waiting.
 MAX_BATCH = 200
+MIN_SLEEP = 150_000
 
 
 def raw_publish(publisher: Publisher) -> Callable[[bytes], None]:
@@ -83,24 +84,29 @@ class Loop:
             self._known = subscriptions
             waking = [s for s, waits in subscriptions if not waits]
             self._handles = [s.handle for s in waking]
-            self._readers = [_reader(s) for s in waking]
+            self._readers = {s.handle.pointer: _reader(s) for s in waking}
             self._deferred_readers = [_reader(s) for s, waits in subscriptions if waits]
             self._wait_set = _rclpy.WaitSet(len(waking), 0, 0, 0, 0, 0, self._node.context.handle)
         wait_set, clock = self._wait_set, time.monotonic_ns
         while True:
-            remaining = max(deadline - clock(), 0)
+            start, ready = clock(), set()
+            remaining = max(deadline - start, 0)
             if self._handles:
                 wait_set.clear_entities()
                 for handle in self._handles:
                     wait_set.add_subscription(handle)
                 wait_set.wait(remaining)
+                ready = wait_set.get_ready_entities("subscription")
             else:
                 time.sleep(remaining / 1e9)
+            slept = clock() - start > MIN_SLEEP
             for read in self._deferred_readers:
-                read()
-            for index, read in enumerate(self._readers):
-                if wait_set.is_ready("subscription", index):
-                    read()
+                read(MAX_BATCH)
+            # A node that had time to sleep has no backlog, so it need not look for one.
+            batch = 1 if slept else MAX_BATCH
+            for pointer, read in self._readers.items():
+                if pointer in ready:
+                    read(batch)
             if clock() >= deadline:
                 return
 
@@ -113,12 +119,12 @@ class Loop:
                 service.send_response(response, header)
 
 
-def _reader(subscription: Subscription) -> Callable[[], None]:
+def _reader(subscription: Subscription) -> Callable[[int], None]:
     take, callback = subscription.handle.take_message, subscription.callback
     msg_type, raw = subscription.msg_type, subscription.raw
 
-    def read() -> None:
-        for _ in range(MAX_BATCH):
+    def read(batch: int) -> None:
+        for _ in range(batch):
             taken = take(msg_type, raw)
             if taken is None:
                 return
