@@ -7,6 +7,7 @@ from .geometry import Array
 from .samples import Row
 
 SIDES = ("left", "right")
+SINGLE = ("head", "left_controller", "right_controller")
 TRACKER = "tracker:"
 MAX_TRACKERS = 5
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 import time
@@ -11,6 +12,7 @@ from support import DATA, needs_data
 from support.live import look_up, stamp_of, wait_for, xyz, xyzw
 
 POSE, POSES = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseArray"
+TF = "tf2_msgs/msg/TFMessage"
 
 
 def vr_pose(x):
@@ -62,7 +64,7 @@ def test_the_headsets_log_stands_in_for_a_headset(ros):
 def test_tf_gives_airsims_own_pose(ros):
     vectors = json.loads((DATA / "carla/golden_vectors.json").read_text())["vectors"]
     tf, launch = ros.tf(), ros.launch("carla_airsim.launch.py")
-    bridge = ros.publisher("/tf", "tf2_msgs/msg/TFMessage", 10)
+    bridge = ros.publisher("/tf", TF, 10)
     wait_for(bridge.get_subscription_count)
     for second, vector in enumerate(vectors, 1):
         drone = TransformStamped(child_frame_id="drone_1")
@@ -78,3 +80,31 @@ def test_tf_gives_airsims_own_pose(ros):
         assert abs(R.as_quat() @ vector["airsim"]["quat_xyzw"]) == pytest.approx(1)
     wait_for(lambda: "Town10HD's built-in offset" in launch.output())
     assert len(tf.all_frames_as_string().splitlines()) == 3
+
+
+def test_a_burst_of_devices_loses_no_transform(ros):
+    names, tf = ("head", "left_controller", "right_controller"), ros.record("/tf", TF)
+    publishers = [ros.publisher(f"/vr/{name}", POSE) for name in names]
+    ros.launch("pico.launch.py")
+    stamps = itertools.count(1)
+
+    def heard(second):
+        return [
+            (link.child_frame_id, link.transform.translation.y)
+            for message in tf
+            for link in message.transforms
+            if link.header.stamp.sec == second
+        ]
+
+    def burst():
+        second = next(stamps)
+        for x, publisher in enumerate(publishers, 1):
+            message = vr_pose(x)
+            message.header.stamp.sec = second
+            publisher.publish(message)
+        return second
+
+    wait_for(lambda: len(heard(burst() - 5)) == 3)
+    for second in [burst() for _ in range(4)]:
+        wait_for(lambda: len(heard(second)) >= 3)
+        assert sorted(heard(second)) == [(f"pico_{n}", -x) for x, n in enumerate(names, 1)]

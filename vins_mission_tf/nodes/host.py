@@ -23,6 +23,7 @@ from .clock import node_clock, stop_rclpys_clock
 from .loop import Loop, has_publisher, raw_publish, subscriber_count
 from .parameters import declare_settings
 from .sockets import widen_send_buffers
+from .tf_batch import TfBatch
 
 # When a node falls behind, DDS sheds the oldest input beyond this many messages.
 INPUT_DEPTH = 100
@@ -119,6 +120,10 @@ class Host:
         )
         publish, encode = raw_publish(publisher), wire.encoder(port)
         port.send = lambda sample: publish(encode(sample))
+        if port.topic == "/tf":
+            batch = TfBatch(port.send)
+            port.send = batch.add
+            self._loop.before_waiting(batch.flush)
         count = subscriber_count(publisher)
 
         def wanted() -> bool:

@@ -51,6 +51,7 @@ class Loop:
         self._jobs = [_Job(SERVICE_PERIOD, self._serve)]
         self._can_wait: dict[Subscription, Callable[[], bool]] = {}
         self._known: list[tuple[Subscription, bool]] | None = None
+        self._chores: list[Callable[[], None]] = []
         self._running = True
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self.stop())
@@ -61,6 +62,9 @@ class Loop:
     def defer(self, subscription: Subscription, can_wait: Callable[[], bool]) -> None:
         """While it can wait, a subscription wakes nobody: it is read first when another does."""
         self._can_wait[subscription] = can_wait
+
+    def before_waiting(self, run: Callable[[], None]) -> None:
+        self._chores.append(run)
 
     def stop(self) -> None:
         self._running = False
@@ -89,6 +93,8 @@ class Loop:
             self._wait_set = _rclpy.WaitSet(len(waking), 0, 0, 0, 0, 0, self._node.context.handle)
         wait_set, clock = self._wait_set, time.monotonic_ns
         while True:
+            for chore in self._chores:
+                chore()
             start, ready = clock(), set()
             remaining = max(deadline - start, 0)
             if self._handles:

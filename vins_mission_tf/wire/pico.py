@@ -14,6 +14,7 @@ from ..vr_samples import (
     JOINTS,
     MAX_TRACKERS,
     SIDES,
+    SINGLE,
     TRACKER,
     Buttons,
     StampedButtons,
@@ -43,10 +44,10 @@ def _checked(buttons: Buttons) -> Buttons:
 
 
 def pose_stamped(raw: bytes, device: str = "") -> VrPacket:
-    if not device or device in JOINTS or device in SIDES or device == "trackers":
+    if device not in SINGLE:
         raise MessageError("a PoseStamped does not belong on this topic")
     stamp, end = read_header(raw)
-    return VrPacket(stamp, {device: _rows(raw, align(end, 8), 1)}, stamp=stamp)
+    return VrPacket(stamp, {device: _rows(raw, align(end, 8), 1)}, {}, stamp)
 
 
 def pose_array(raw: bytes, device: str = "") -> VrPacket:
@@ -58,7 +59,7 @@ def pose_array(raw: bytes, device: str = "") -> VrPacket:
         return VrPacket(stamp, {f"{TRACKER}{i}": rows[i : i + 1] for i in range(count)}, {}, stamp)
     if device not in JOINTS or count != len(JOINTS[device]):
         raise MessageError("expected 24 poses for the body, 26 for a hand, or up to 5 trackers")
-    return VrPacket(stamp, {device: _rows(raw, align(at + 4, 8), count)}, stamp=stamp)
+    return VrPacket(stamp, {device: _rows(raw, align(at + 4, 8), count)}, {}, stamp)
 
 
 def joy(raw: bytes, device: str = "") -> VrPacket:

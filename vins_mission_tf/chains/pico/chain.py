@@ -9,13 +9,12 @@ from ...geometry.vr import basis, row_operator
 from ...ports import Input, Output
 from ...samples import Level, Row, StampedPose, Status, Transforms
 from ...settings import Settings
-from ...vr_samples import JOINTS, MAX_TRACKERS, SIDES, TRACKER, StampedRows, VrPacket
+from ...vr_samples import JOINTS, MAX_TRACKERS, SIDES, SINGLE, TRACKER, StampedRows, VrPacket
 from ..chain import Chain
 from .controller import Controller
 from .tracking import REPEATING, Tracking
 
 POSE, POSES = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseArray"
-SINGLE = ("head", "left_controller", "right_controller")
 
 
 def _pose(row: Row) -> Pose:

@@ -44,7 +44,8 @@ class Tracking:
             self._faulted = clock
         elif self.fault and self.fault != STALLED and 0 <= clock - self._faulted < RECOVERY:
             return False
-        self._set(fault, now)
+        if fault != self.fault:
+            self._set(fault, now)
         return not fault
 
     def check_link(self, now: int) -> None:
@@ -63,7 +64,8 @@ class Tracking:
             if not (SHORTEST < hypot(qx, qy, qz, qw) < LONGEST and hypot(x, y, z) < MAX_DISTANCE):
                 return "it sends no valid pose"
         if len(points) > 1:
-            return "it is not active" if points.count(points[0]) == len(points) else ""
+            collapsed = points[0] == points[-1] and points.count(points[0]) == len(points)
+            return "it is not active" if collapsed else ""
         # Only the head can be at the origin, since it defines it; and only until it has left.
         at_home = self.name == "head" and self._points in ([], [_ORIGIN])
         return "its position is exactly zero" if points[0] == _ORIGIN and not at_home else ""
