@@ -11,7 +11,7 @@ def mission_chains(settings: Settings) -> list[Chain]:
     rig = Rig.from_settings(settings)
     chains: list[Chain] = []
     if settings.vins.topic:
-        chains.append(AlignmentChain(settings))
+        chains.append(AlignmentChain(settings, rig))
     if settings.attitude.topic and imu_specs(settings, rig):
-        chains.append(ImuChain(settings))
+        chains.append(ImuChain(settings, rig))
     return chains

@@ -1,6 +1,7 @@
 """`vins-mission-tf`. Exit 0: fine. 1: it ran, and the flight has a problem. 2: bad input."""
 
 import argparse
+import atexit
 import gc
 import signal
 import sqlite3
@@ -24,7 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     options = parser.parse_args(arguments)
     # Our samples hold no cycles, and looking for some would take a tenth of a replay's time.
+    # Frozen objects are also spared the last search, at exit.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return int(options.run(options))

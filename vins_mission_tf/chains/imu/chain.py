@@ -23,9 +23,9 @@ REST_LEAD, REST_LAG = SECOND, SECOND // 2
 
 
 class ImuChain(Chain):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, rig: Rig | None = None) -> None:
         super().__init__("imu_node", settings)
-        specs = imu_specs(settings, Rig.from_settings(settings))
+        specs = imu_specs(settings, rig or Rig.from_settings(settings))
         if not (specs and settings.attitude.topic):
             raise settings.error("attitude.topic", "and an IMU topic are needed for acceleration")
         self._attitude = self.add_input(attitude_input(settings, self._on_attitude))

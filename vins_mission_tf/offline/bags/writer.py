@@ -74,8 +74,10 @@ class BagWriter:
     ) -> Callable[[int, bytes], None]:
         """What to call with each message's time and bytes."""
         if name not in self._topics:
+            # Without a profile, a player is reliable and volatile.
+            profiles = [] if delivery is Delivery.RELIABLE else [_qos(delivery)]
             connection = self._writer.add_connection(
-                name, msgtype, typestore=self._types, offered_qos_profiles=[_qos(delivery)]
+                name, msgtype, typestore=self._types, offered_qos_profiles=profiles
             )
             self._topics[name] = connection.id
         number, values = self._topics[name], self._values
