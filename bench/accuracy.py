@@ -20,13 +20,19 @@ for name in real.FLIGHTS:
     print(name, "ok" if summary["ok"] else summary["problems"])
     print("  " + ", ".join(f"{key} {value:.3f}" for key, value in figures.items()))
     gc.freeze()
-    for fault in ("restart", "jump", "runaway", "freeze") if MOMENTS else ():
-        trials = list(real.fault_trials(name, fault, MOMENTS))
+    cases = [(fault, fault, None) for fault in ("restart", "jump", "runaway", "freeze")]
+    if "stereo" not in name:
+        cases += [
+            (f"runaway-up, 50 Hz, camera {on}", "runaway-up", real.with_slow_imu(name, camera=on))
+            for on in (True, False)
+        ]
+    for label, fault, lists in cases if MOMENTS else ():
+        trials = list(real.fault_trials(name, fault, MOMENTS, lists))
         if fault == "freeze":
             trials = [trial for trial in trials if trial[2] >= 0.5]
         lost = sum("lost" in alarms for alarms, _, _ in trials)
         errors = sorted(error for _, error, _ in trials)
         print(
-            f"  {fault}: lost in {lost} of {len(trials)}; strays {errors[len(errors) // 2]:.2f} m "
+            f"  {label}: lost in {lost} of {len(trials)}; strays {errors[len(errors) // 2]:.2f} m "
             f"in the median and {errors[-1]:.2f} m at worst"
         )

@@ -38,12 +38,12 @@ def test_accuracy_and_no_false_alarm(tmp_path, name):
     assert figures["velocity"] <= velocity
 
 
-@pytest.mark.parametrize("every", [2, 4, 8, 20])
+@pytest.mark.parametrize(
+    ("every", "camera"), [(2, True), (4, True), (4, False), (8, True), (20, False)]
+)
 @pytest.mark.parametrize("name", TARGETS)
-def test_an_imu_that_is_streamed_slowly_raises_no_alarm(name, every):
-    data = real.samples(name)
-    data = data | {"/mavros/imu/data_raw": data["/mavros/imu/data_raw"][::every]}
-    run = Run(real.settings(name, {"camera_imu.topic": ""}), "alignment_node").feed(data)
+def test_an_imu_that_is_streamed_slowly_raises_no_alarm(name, every, camera):
+    run = Run(real.settings(name), "alignment_node").feed(real.with_slow_imu(name, every, camera))
     assert (run.alarms(), bool(run.sent["fast_odometry"])) == ([], every < 20)
 
 
@@ -66,6 +66,13 @@ def test_faults_at_many_moments(name, fault):
     for alarms, error, _ in trials:
         assert ("lost" in alarms) == (fault in ("runaway", "freeze"))
         assert error <= limit
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_the_cameras_imu_vouches_for_a_slow_one_against_a_vertical_runaway():
+    name = "vins_imu_slow"
+    trials = list(real.fault_trials(name, "runaway-up", 10, real.with_slow_imu(name)))
+    assert all("lost" in alarms and error < 1 for alarms, error, _ in trials)
 
 
 def test_px4_hover_agrees_with_ekf2(tmp_path):

@@ -91,12 +91,18 @@ def figures(truth_path, out):
     return result
 
 
-def fault_trials(name, fault, count, horizon=6.1):
+def with_slow_imu(name, every=4, camera=True):
+    """As over MAVROS: the flight controller's samples are thinned, and not averaged."""
+    lists = samples(name) | ({} if camera else {"/camera/camera/imu": []})
+    return lists | {"/mavros/imu/data_raw": lists["/mavros/imu/data_raw"][::every]}
+
+
+def fault_trials(name, fault, count, lists=None, horizon=6.1):
     """Puts a fault in at `count` moments of the flight.
 
     Yields the kinds of alarm, and how far either output strayed from the unbroken run.
     """
-    lists = {topic: rows for topic, rows in samples(name).items() if "camera" not in topic}
+    lists = lists or with_slow_imu(name, every=1, camera=False)
     unbroken = Run(settings(name), "alignment_node").feed(lists)
     aligned = Rig.from_settings(settings(name)).gravity_aligned
     tracks = {output: unbroken.track(output) for output in ("odometry", "fast_odometry")}

@@ -108,7 +108,7 @@ class FreezeGuard:
         """Takes the source's own pose, and the speed that we expect of it."""
         # A poor IMU can miss a touchdown, so then only an exact repeat counts.
         noise = self._imus.noise
-        poor = not self._imus.active or noise.aliased or noise.velocity > self.MIN_SPEED / 2
+        poor = not self._imus.active or noise.slow or noise.velocity > self.MIN_SPEED / 2
         radius = 0.0 if poor else self.RADIUS
         elapsed = (stamp - self._arrived) / SECOND
         if (step := math.dist(X_WS.p, self._place.p)) > radius:

@@ -52,7 +52,7 @@ class Imus:
         if source is None:
             self.noise = Noise()
         elif self._noise_timer.due(stamp) or source.input.gaps != self._gaps:
-            noise, self._gaps = measure_noise(source, stamp), source.input.gaps
+            noise, self._gaps = measure_noise(source, self.sources, stamp), source.input.gaps
             self.noise = noise._replace(velocity=max(noise.velocity, FADING * self.noise.velocity))
 
     def at(self, stamp: int) -> Inertial | None:

@@ -6,7 +6,7 @@ from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 from ...geometry import Pose, Rotation, Vector
-from ...geometry.vector import add, scale
+from ...geometry.vector import UP, add, scale
 from ...samples import SECOND, Odometry, nanoseconds
 from .sensors import ATTITUDE, ODOMETRY, Stream, Streams, new_world
 
@@ -46,10 +46,12 @@ def _each(change: Callable[[Any, float, int], Any]) -> Callable[[Stream, bool], 
     return rewrite
 
 
-def _shifted(sample: Odometry, distance: float, speed: float = 0.0) -> Odometry:
+def _shifted(
+    sample: Odometry, distance: float, speed: float = 0.0, way: Vector = SIDEWAYS
+) -> Odometry:
     p, R = sample.pose
-    linear = sample.linear and add(sample.linear, scale(SIDEWAYS, speed))
-    return sample._replace(pose=Pose(add(p, scale(SIDEWAYS, distance)), R), linear=linear)
+    linear = sample.linear and add(sample.linear, scale(way, speed))
+    return sample._replace(pose=Pose(add(p, scale(way, distance)), R), linear=linear)
 
 
 def _turned(rotation: Callable[[float], Vector]) -> Callable[[Stream, bool], Stream]:
@@ -107,6 +109,9 @@ FAULTS = {
     ),
     "runaway": Fault(
         ODOMETRY, "diverges at 2 m/s²", _each(lambda s, t, i: _shifted(s, t * t, 2 * t))
+    ),
+    "runaway-up": Fault(
+        ODOMETRY, "the same along W's z", _each(lambda s, t, i: _shifted(s, t * t, 2 * t, UP))
     ),
     "freeze": Fault(ODOMETRY, "one pose under new stamps", _freeze),
     "sawtooth": Fault(
