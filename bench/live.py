@@ -25,8 +25,8 @@ from scenarios import ODOMETRY, ROUTES, SCENARIOS, SLOW_OUTPUTS, TYPES
 
 from vins_mission_tf import wire
 from vins_mission_tf.geometry import Pose, Rotation
-from vins_mission_tf.nodes.host import message_class, qos
 from vins_mission_tf.nodes.loop import Loop, raw_publish
+from vins_mission_tf.nodes.topics import message_class, qos
 from vins_mission_tf.offline.simulation import Flight, streams
 from vins_mission_tf.offline.simulation.sensors import EPOCH
 from vins_mission_tf.offline.simulation.write import ENCODERS, write_settings

@@ -7,8 +7,8 @@ from launch import LaunchDescription
 
 from vins_mission_tf.chains.mission import mission_chains
 from vins_mission_tf.errors import InputError
-from vins_mission_tf.nodes.host import message_class
 from vins_mission_tf.nodes.launching import Launch, describe
+from vins_mission_tf.nodes.topics import message_class
 
 
 def _actions(launch: Launch) -> list[Any]:

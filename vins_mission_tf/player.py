@@ -15,8 +15,9 @@ from rclpy.utilities import remove_ros_args
 
 from .chains.mission import mission_chains
 from .errors import InputError
-from .nodes.host import message_class, qos, run_node
 from .nodes.loop import Loop
+from .nodes.run import run_node
+from .nodes.topics import message_class, qos
 from .ports import Delivery
 from .samples import SECOND
 from .settings import Settings

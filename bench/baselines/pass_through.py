@@ -8,8 +8,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import rclpy
 from scenarios import ROUTES, TYPES
 
-from vins_mission_tf.nodes.host import INPUT_DEPTH, OUTPUT_DEPTH, message_class, qos
 from vins_mission_tf.nodes.loop import Loop, raw_publish
+from vins_mission_tf.nodes.topics import INPUT_DEPTH, OUTPUT_DEPTH, message_class, qos
 from vins_mission_tf.ports import Delivery
 
 rclpy.init()

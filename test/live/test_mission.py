@@ -153,6 +153,22 @@ def test_publishers_die_and_return_and_a_respawned_node_stays_silent_in_flight(r
     assert "Traceback" not in launch.output()
 
 
+def test_arming_is_heard_from_a_later_publisher_that_does_not_latch(ros, tmp_path):
+    first = ros.publisher("/armed", "std_msgs/msg/Bool", LATCHED)
+    first.publish(Bool(data=False))
+    ros.run(
+        "alignment_node", "-p", f"params_file:={params(tmp_path, 'autopilot.armed_topic: armed')}"
+    )
+    wait_for(first.get_subscription_count)
+    second = ros.publisher("/armed", "std_msgs/msg/Bool")
+
+    def refused():
+        second.publish(Bool(data=True))
+        return ros.call("/mission/relatch").message == "refused: the aircraft is armed"
+
+    assert wait_for(refused)
+
+
 def test_two_aircraft_side_by_side(ros, tmp_path):
     tf, flights = ros.tf(), []
     for name, goal in (("uav1", (1, 0, 0)), ("uav2", (0, 2, 0))):

@@ -1,7 +1,8 @@
 """`alignment_node`."""
 
 from ..chains.alignment import AlignmentChain
-from .host import Host, run_node
+from .host import Host
+from .run import run_node
 
 
 def main() -> int:

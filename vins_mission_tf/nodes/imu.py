@@ -1,7 +1,8 @@
 """`imu_node`."""
 
 from ..chains.imu import ImuChain
-from .host import Host, run_node
+from .host import Host
+from .run import run_node
 
 
 def main() -> int:

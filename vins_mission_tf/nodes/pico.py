@@ -10,9 +10,10 @@ from ..chains.pico import PicoChain
 from ..samples import SECOND
 from ..settings import Settings
 from ..wire.pico_log import LOG_TYPE
-from .host import Host, run_node
+from .host import Host
 from .loop import Loop
 from .pico_sources import Sdk, play_log
+from .run import run_node
 
 POLL_PERIOD = SECOND // 250
 

@@ -9,8 +9,8 @@ from ..chains.static_frames import carla_frames, mount_frames
 from ..samples import Transforms
 from ..settings import Settings
 from ..wire import encode
-from .host import run_node
 from .loop import Loop
+from .run import run_node
 
 
 def _broadcast(node: Node, settings: Settings, _: Loop) -> object:
