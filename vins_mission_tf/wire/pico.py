@@ -26,6 +26,7 @@ from .decode import Decoders
 from .encode import Encoders, pack_row
 from .pico_log import LOG_TYPE, log_packet
 
+_DOUBLE = np.dtype("<f8")
 _COUNT = Struct("<I")
 _XR_HEAD = Struct("<4xq4x7fi")
 _XR_CONTROLLER = Struct("<2f?3x2f3?x7fi")
@@ -35,7 +36,7 @@ _XR_STREAM_OFF = -1
 def _rows(raw: bytes, offset: int, count: int) -> Array:
     if len(raw) < offset + 56 * count:
         raise MessageError("message is cut short")
-    return np.ndarray((count, 7), "<f8", raw, offset)
+    return np.ndarray((count, 7), _DOUBLE, raw, offset)
 
 
 def _checked(buttons: Buttons) -> Buttons:

@@ -85,7 +85,8 @@ class AlignmentChain(Chain):
             if self._latch_timer.due(stamp):
                 self._try_latch(self._origin.judge(stamp), odometry, now)
             return
-        self._imus.measure_noise(stamp)
+        if self._imus.had_gap():
+            self._imus.measure_noise(stamp)
         tracker, X_MW = self._tracker, self._tracker.X_MW
         try:
             taken = tracker.update(stamp, odometry.pose, X_WB, self._odometry.period / SECOND)
@@ -131,6 +132,7 @@ class AlignmentChain(Chain):
     def _review(self, odometry: Odometry, tracker: Tracker, now: int) -> None:
         """What a latched chain does a few times a second."""
         stamp, origin, X_MB = odometry.stamp, self._origin, tracker.predictor.motion.X_MB
+        self._imus.measure_noise(stamp)
         rest = origin.judge(stamp)
         if origin.wants_new(X_MB, now) and self._try_latch(rest, odometry, now):
             return

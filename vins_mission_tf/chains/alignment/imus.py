@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from ...geometry import Pose
 from ...samples import SECOND, StampedPose
-from ..chain import Every
 from ..inertial import MAX_GAP, Inertial
 from .imu_source import ImuSource
 from .noise import Noise, measure_noise
@@ -22,7 +21,7 @@ class Imus:
         self.sources = sources
         self.active: ImuSource | None = None
         self.noise = Noise()
-        self._noise_timer, self._gaps = Every(SECOND // 5), 0
+        self._gaps = 0
 
     def named(self, name: str) -> ImuSource | None:
         return next((source for source in self.sources if source.spec.name == name), None)
@@ -46,12 +45,15 @@ class Imus:
                 source.follow(source is best)
         self.active = best
 
+    def had_gap(self) -> bool:
+        """Since the noise was last measured."""
+        return self.active is not None and self.active.input.gaps != self._gaps
+
     def measure_noise(self, stamp: int) -> None:
-        """A few times a second, and at once after a gap."""
         source = self.active
         if source is None:
             self.noise = Noise()
-        elif self._noise_timer.due(stamp) or source.input.gaps != self._gaps:
+        else:
             noise, self._gaps = measure_noise(source, self.sources, stamp), source.input.gaps
             self.noise = noise._replace(velocity=max(noise.velocity, FADING * self.noise.velocity))
 
