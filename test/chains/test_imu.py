@@ -15,6 +15,7 @@ from support.scene import (
     held,
     move,
     part,
+    ramp,
     rpy,
     seconds,
     stamp,
@@ -273,3 +274,19 @@ def test_a_real_uncalibrated_d435i_at_rest(pose):
     assert len(t) > 950
     assert abs(mean[2]) < 0.02
     assert np.linalg.norm(mean) < 0.1
+
+
+@pytest.mark.parametrize("heard", [(7.5, 12), (5, 6.05)], ids=["late", "then silent"])
+def test_a_node_restarted_in_flight_takes_no_steady_acceleration_for_bias(heard):
+    scene = Scene(
+        position=lambda t: np.outer(0.4 * ramp(t, 2, 3) ** 2, (1, 0, 0)),
+        duration=12,
+        sensors=("odometry", "attitude", "flight"),
+    )
+    data, settings = scene.streams(), scene.settings(camera_imu__topic="")
+    first = Run(settings, "alignment_node").feed(data)
+    frames = {"/mission/frame": list(zip(first.sent_at["frame"], first.sent["frame"], strict=True))}
+    run = Run(settings, "imu_node").feed(part(data, 5) | part(frames, *heard))
+    t, a = run.acceleration("flight_imu")
+    assert len(t) > 500
+    assert_allclose(a, [(0.8, 0, 0)] * len(t), atol=0.01)

@@ -82,7 +82,7 @@ class Bias:
         if rest and self._rested and not resting:
             bias = add_scaled(window.force, window.up, -G)
             rest = math.dist(bias, self.force_B) < MAX_UNCONFIRMED_CHANGE
-        still = rest or (window.steady and window.quiet)
+        still = rest or (window.steady and window.quiet and resting is not False)
         # What was refused at rest stays refused until it passes at rest.
         if rest or not (self.admitted or (self._refused_at_rest and not still)):
             self._judge(window, still)

@@ -63,14 +63,19 @@ class ImuChain(Chain):
         return (silent or last_stamp - stamp > REBOOT_SILENCE) and not self._arming.armed(now)
 
     def _on_frame(self, frame: MissionFrame, now: int) -> None:
+        if self._frame is None and not frame.resting:
+            # This node was started in flight, so what it took for rest was steady acceleration.
+            for channel in self._channels:
+                channel.forget()
         if not (self._frame and self._frame.resting):
             self._rest_began = frame.stamp - REST_LEAD
         self._frame = frame
         self._compass.follow(frame)
 
     def _resting(self, start: int, end: int) -> bool | None:
+        """None where VINS has no word on it. Its word that the aircraft moves does not expire."""
         frame = self._frame
-        if frame is None or abs(end - frame.stamp) > REST_LAG:
+        if frame is None or (frame.resting and abs(end - frame.stamp) > REST_LAG):
             return None
         return frame.resting and self._rest_began <= start
 
