@@ -50,8 +50,9 @@ def _autopilot_input(
 def attitude_input(
     settings: Settings, handle: Callable[[Attitude, int], None]
 ) -> StampedInput[Attitude]:
-    topic, options = settings.attitude.topic, {"convention": settings.attitude.convention}
-    port = _autopilot_input(settings, "attitude.topic", topic, Attitude, handle, {**options}, False)
+    topic = settings.attitude.topic
+    options: dict[str, object] = {"convention": settings.attitude.convention}
+    port = _autopilot_input(settings, "attitude.topic", topic, Attitude, handle, options, False)
     port.required = True
     return port
 

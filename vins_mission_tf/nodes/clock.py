@@ -6,11 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 
+from ..ports import Delivery
 from ..wire import decode
 from .loop import Loop
+from .topics import qos
 
 
 def stop_rclpys_clock(node: Node) -> None:
@@ -30,6 +31,6 @@ def node_clock(node: Node, loop: Loop) -> Callable[[], int]:
         with suppress(struct.error):
             now = decode.clock(raw)
 
-    newest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+    newest = qos(Delivery.BEST_EFFORT, depth=1)
     loop.defer(node.create_subscription(Clock, "/clock", on_clock, newest, raw=True), lambda: True)
     return lambda: now

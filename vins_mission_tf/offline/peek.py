@@ -29,18 +29,22 @@ def peek(
 
 def match_recorder_clock(recording: Recording, settings: Settings) -> None:
     """A bag recorded on a computer whose clock was off would make every pose look late."""
+    if settings.autopilot.stamps == "receipt":
+        return
 
-    def delays(topic: str, kind: type) -> list[int]:
-        """The least time from stamp to receipt; or nothing."""
+    def least_delay(topic: str, kind: type) -> int | None:
         found: list[int] = []
         peek(recording, settings.resolve(topic), kind, lambda s, now: found.append(now - s.stamp))
-        return sorted(found)[:1]
+        return min(found, default=None)
 
-    autopilot = delays(settings.attitude.topic, Attitude) + delays(settings.flight_imu.topic, Imu)
-    offset = min(autopilot, key=abs, default=0)
-    if abs(offset) <= MAX_LINK_DELAY or settings.autopilot.stamps == "receipt":
+    autopilot = (
+        least_delay(settings.attitude.topic, Attitude),
+        least_delay(settings.flight_imu.topic, Imu),
+    )
+    offset = min((delay for delay in autopilot if delay is not None), key=abs, default=0)
+    if abs(offset) <= MAX_LINK_DELAY:
         return
-    for delay in delays(settings.vins.topic, Odometry):
+    if (delay := least_delay(settings.vins.topic, Odometry)) is not None:
         age = delay - nanoseconds(Rig.from_settings(settings).time_offset)
         # Otherwise it is the autopilot's clock that is off, and the chains will say so.
         if abs(age - offset) < abs(age):

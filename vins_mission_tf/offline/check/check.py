@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...chains.alignment import AlignmentChain
-from ...chains.chain import Chain
 from ...chains.imu import ImuChain
 from ...chains.sensors import UNRELATED
 from ...samples import SECOND, Level
@@ -193,11 +192,8 @@ def _unexplained(case: Case) -> Iterator[Finding]:
 def _rehearse(recording: Recording, verdict: Verdict) -> Iterator[Finding]:
     """Runs the real chain with the corrected settings."""
     settings = verdict.settings.changed({"latch.trigger": "auto", "autopilot.armed_topic": ""})
-    chain: Chain
-    if not settings.vins.topic:
-        chain = ImuChain(settings)
-    else:
-        chain = AlignmentChain(settings, Rig.from_settings(settings, verdict.calibration))
+    rig = Rig.from_settings(settings, verdict.calibration)
+    chain = AlignmentChain(settings, rig) if settings.vins.topic else ImuChain(settings, rig)
     host = ReplayHost([chain])
     receivers = host.receivers(recording)
     messages = recording.messages(receivers)
