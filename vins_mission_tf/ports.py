@@ -68,6 +68,8 @@ class Input(Generic[S]):
     """When the last good message arrived."""
     trouble: str = ""
     """Why the newest message was dropped, or why none can be read."""
+    publishers: int = 1
+    """How many publishers the topic has. A live host counts them about once a second."""
 
     def deliver(self, sample: S, now: int) -> None:
         self.accepted += 1

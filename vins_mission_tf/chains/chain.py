@@ -33,7 +33,7 @@ class Every:
 
 
 class Chain(ABC):
-    """A host feeds `inputs`, connects `outputs`, `services` and `announce`, and calls `tick`."""
+    """A host feeds `inputs`, calls `tick`, and connects `outputs`, `services` and the callbacks."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name = name
@@ -42,6 +42,8 @@ class Chain(ABC):
         self.outputs: list[Output[Any]] = []
         self.services: dict[str, Service] = {}
         self.announce: Callable[[Event], None] = lambda event: None
+        self.save: Callable[[Mapping[str, object]], None] = lambda state: None
+        """Hands the host a small JSON-able state, to be restored if this process dies."""
         self._diagnostics: Output[Diagnostics] = self.add_output(
             Output("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
         )
@@ -72,6 +74,12 @@ class Chain(ABC):
         for cause in sorted(warnings.keys() - self._warned):
             self.report(stamp, Level.WARN, "warning", warnings[cause])
         self._warned = set(warnings)
+
+    def restore(self, state: Mapping[str, object]) -> None:  # noqa: B027 (optional to override)
+        """Called once, before any input, with what an earlier process last gave to `save`.
+
+        May raise ValueError, KeyError or TypeError for a damaged state. The host then goes on.
+        """
 
     @abstractmethod
     def status(self, now: int) -> Status:
