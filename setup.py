@@ -35,7 +35,7 @@ setup(
         "lz4",
         "ruamel.yaml",
     ],
-    extras_require={"pico": ["xrobotoolkit-sdk"], "carla": ["carla", "airsim"]},
+    extras_require={"pico": ["xrobotoolkit-sdk"]},
     entry_points={
         "console_scripts": [
             f"alignment_node = {NAME}.nodes.alignment:main",

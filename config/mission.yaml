@@ -150,10 +150,44 @@
       # Serial numbers, between commas, for `pico/tracker_0` and on. Others take the next free
       # number as they appear.
       tracker_serials: ""
+      # A pose that is later than this many seconds is lost.
+      max_delay: 0.15
+      # The stamps on the `vr/` topics are on this computer's clock. If false, only the growth of
+      # their delay is measured.
+      shared_clock: true
       # Publish a target pose while a grip is held.
       clutch: false
-      # The target's metres per hand's metre.
+      # Target motion per hand motion.
       clutch_scale: 1.0
+      # The robot's TF frame for the targets. Empty: `pico.origin_frame`.
+      robot_frame: ""
+      # The operator's forward, left and up axes in the robot frame. `[0, 0, 180]` is for an
+      # operator who faces the robot.
+      operator_rpy_deg: [0.0, 0.0, 0.0]
+      # A TF frame. Each press of the left grip starts the target there.
+      left_end_effector: ""
+      # The left target's home position in the robot frame, in metres.
+      # left_home_xyz: [0.4, 0.2, 0.3]
+      # The left target's home roll, pitch and yaw.
+      # left_home_rpy_deg: [180.0, 0.0, 0.0]
+      # The left target is also published here.
+      left_servo_topic: ""
+      # As for the left hand.
+      right_end_effector: ""
+      # As for the left hand.
+      # right_home_xyz: [0.4, -0.2, 0.3]
+      # As for the left hand.
+      # right_home_rpy_deg: [180.0, 0.0, 0.0]
+      # As for the left hand.
+      right_servo_topic: ""
+      # The lowest x, y and z of a target, in metres. Unset: no limit.
+      # workspace_min: [0.2, -0.4, 0.05]
+      # The highest x, y and z of a target, in metres. Unset: no limit.
+      # workspace_max: [0.7, 0.4, 0.6]
+      # A target's top speed in m/s. Unset: 0.5 with a robot frame, otherwise no limit.
+      # max_speed: 0.5
+      # A target's top turn rate in °/s. Unset: 120 with a robot frame, otherwise no limit.
+      # max_turn_rate_deg: 120.0
       # The parent of every device's frame.
       origin_frame: "pico_origin"
       # Put before each device's name, for its frame.
@@ -168,5 +202,10 @@
       map_frame: "map"
       # AirSim's world.
       ned_frame: "airsim_ned"
-      # The drone's FLU frame. It gets a child in AirSim's axes, with `_frd` added to its name.
+      # The name of the only drone, if `carla.drones` is unset.
       drone_frame: "drone_1"
+      # The drones' names. Each gets a frame `NAME_frd`, in AirSim's axes.
+      # drones: ["drone_1", "drone_2"]
+      # What puts the drones in TF. `carlaair`: an FLU frame `NAME` under `map`.
+      # `airsim_ros_pkgs`: an FRD frame `NAME/odom_local_ned` under `world_ned`.
+      drone_bridge: "carlaair"

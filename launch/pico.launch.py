@@ -13,12 +13,13 @@ from vins_mission_tf.wire.pico_log import read_log
 def _actions(launch: Launch) -> list[Any]:
     settings, argument = launch.settings, launch.arguments["log"]
     log = Path(argument).expanduser().absolute() if argument else settings.pico.log
-    # Both raise here, once, what would otherwise end the node.
+    # Bad parameters or a bad log are reported here, before any node starts.
     PicoChain(settings)
     if log:
         next(read_log(log))
     node = launch.node("pico_node", {"pico.log": str(log)} if log else {})
-    return [node, *launch.rviz("pico.rviz", settings.frame(settings.pico.origin_frame))]
+    fixed_frame = settings.pico.robot_frame or settings.frame(settings.pico.origin_frame)
+    return [node, *launch.rviz("pico.rviz", fixed_frame)]
 
 
 def generate_launch_description() -> LaunchDescription:

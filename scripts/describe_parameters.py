@@ -29,6 +29,15 @@ EXAMPLES = {
     "autopilot.feed_topic": "mavros/odometry/out",
     "tf.prefix": "uav1/",
     "pico.log": "trackingData.txt",
+    "pico.left_home_xyz": [0.4, 0.2, 0.3],
+    "pico.left_home_rpy_deg": [180.0, 0.0, 0.0],
+    "pico.right_home_xyz": [0.4, -0.2, 0.3],
+    "pico.right_home_rpy_deg": [180.0, 0.0, 0.0],
+    "pico.workspace_min": [0.2, -0.4, 0.05],
+    "pico.workspace_max": [0.7, 0.4, 0.6],
+    "pico.max_speed": 0.5,
+    "pico.max_turn_rate_deg": 120.0,
+    "carla.drones": ["drone_1", "drone_2"],
     "carla.offset": [172.2, -183.86, 27.45],
 }
 

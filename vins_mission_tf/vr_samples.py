@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .geometry import Array
+from .geometry import Array, Pose, Rotation
 from .samples import Row
 
 SIDES = ("left", "right")
 SINGLE = ("head", "left_controller", "right_controller")
-TRACKER = "tracker:"
-MAX_TRACKERS = 5
+TRACKER = "tracker:"  # a tracker's name in a packet is this, then its serial number
+MAX_TRACKERS = 5  # each has a topic of its own, which must exist from the start
 
 _BODY = (
     "pelvis left_hip right_hip spine1 left_knee right_knee spine2 left_ankle right_ankle spine3 "
@@ -30,6 +30,11 @@ HAND_JOINTS = (
 JOINTS = {"body": BODY_JOINTS, "left_hand": HAND_JOINTS, "right_hand": HAND_JOINTS}
 
 
+def pose_of(row: Row) -> Pose:
+    x, y, z, qx, qy, qz, qw = row
+    return Pose((x, y, z), Rotation.from_xyzw(qx, qy, qz, qw))
+
+
 class Buttons(NamedTuple):
     """In the order of a Joy message: four axes, then four buttons. The default is all released."""
 
@@ -44,10 +49,10 @@ class Buttons(NamedTuple):
 
 
 class VrPacket(NamedTuple):
-    """Rows in the headset's axes by device (None for an inactive hand), and buttons by side.
+    """Poses by device, in the headset's axes (None for an inactive hand), and buttons by side.
 
-    `clock` is the source's time, or 0. Only a ROS header's time is fit to be the output's `stamp`.
-    A tracker's name is `TRACKER` and its serial number.
+    `clock` is the source's own time, or 0 if it gives none. `stamp` is the time in a ROS header,
+    or 0 if there is no header; the outputs are then stamped on receipt.
     """
 
     clock: int
@@ -64,3 +69,16 @@ class StampedRows(NamedTuple):
 class StampedButtons(NamedTuple):
     stamp: int
     buttons: Buttons
+
+
+class TfLink(NamedTuple):
+    """One transform that was read from TF: the pose of `child` in `parent`."""
+
+    stamp: int
+    parent: str
+    child: str
+    row: Row
+
+
+class TfLinks(NamedTuple):
+    links: Sequence[TfLink]

@@ -167,7 +167,7 @@ def test_live_warns_before_it_connects_and_waits_for_rest(monkeypatch):
     monkeypatch.setitem(sys.modules, "carla", SimpleNamespace(Client=connect))
     monkeypatch.setitem(sys.modules, "airsim", SimpleNamespace(MultirotorClient=connect))
     monkeypatch.setattr(sys, "stdin", io.StringIO())
-    monkeypatch.setattr(calibrate, "LIVE_PERIOD", 0)
+    monkeypatch.setattr(calibrate, "LIVE_PERIOD_S", 0)
     cli("carla", "calibrate", "--pair", "1,2,3,4,5,6")
     assert said == []
     result = cli("carla", "calibrate", "--live")

@@ -155,7 +155,7 @@ def test_the_still_pico_log_raises_no_alarm(tmp_path):
 
 def test_real_tracker_dropouts_are_caught_and_the_head_is_kept(tmp_path):
     source = DATA / "pico/trackers_with_dropouts.json"
-    assert cli("replay", source, "--out", tmp_path).code == 0
+    assert cli("replay", source, "--out", tmp_path).code == 1
     times = [frame["timestamp_ns"] for frame in json.loads(source.read_text())["frames"]]
     jumps = [event["t"] for event in summary(tmp_path)["events"] if event["kind"] == "jump"]
     assert jumps == pytest.approx([times[392] / 1e9, times[552] / 1e9], abs=1e-3)

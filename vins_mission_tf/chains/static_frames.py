@@ -1,12 +1,17 @@
 """Frames that the parameters alone define."""
 
+from collections import Counter
+
 from ..geometry import Pose
 from ..geometry.carla import ned_in_map
 from ..geometry.conventions import R_FLU_FRD
 from ..ports import Delivery, Output
 from ..samples import Transform, Transforms
 from ..settings import Rig, Settings
+from ..settings.carla import DroneBridge
 from ..settings.rig import X_LINK_C
+
+AIRSIM_ROS_WORLD = "world_ned"  # the root frame of airsim_ros_pkgs
 
 
 def static_tf_output() -> Output[Transforms]:
@@ -24,10 +29,24 @@ def mount_frames(settings: Settings) -> list[Transform]:
 
 
 def carla_frames(settings: Settings) -> list[Transform]:
-    """These belong to the simulator's world, so they take no prefix."""
+    """AirSim's world, then each drone's frames. They are the simulator's, so take no prefix."""
     carla = settings.carla
     offset, _ = settings.carla_calibration()
+    half_turn = Pose(R=R_FLU_FRD)
     frames = [Transform(carla.map_frame, carla.ned_frame, ned_in_map(offset))]
-    if drone := carla.drone_frame:
-        frames.append(Transform(drone, f"{drone}_frd", Pose(R=R_FLU_FRD)))
+    if DroneBridge(carla.drone_bridge) is DroneBridge.CARLAAIR:
+        frames += [Transform(name, f"{name}_frd", half_turn) for name in carla.drone_names()]
+    else:
+        if carla.ned_frame != AIRSIM_ROS_WORLD:
+            frames.append(Transform(carla.ned_frame, AIRSIM_ROS_WORLD, Pose()))
+        for name in carla.drone_names():
+            # In this bridge, the frame `name` is the start point, which does not move.
+            body = f"{name}/odom_local_ned"
+            frames.append(Transform(body, f"{name}_frd", Pose()))
+            frames.append(Transform(body, f"{name}_flu", half_turn))
+    names = Counter([carla.map_frame, *carla.drone_names(), *(link.child for link in frames)])
+    name, uses = names.most_common(1)[0]
+    if uses > 1:
+        key = "carla.drones" if name in carla.drone_names() else "carla.ned_frame"
+        raise settings.error(key, f"two frames would both be called {name}")
     return frames

@@ -7,7 +7,7 @@ from .pose import Pose
 from .rotation import Rotation
 from .vector import Vector
 
-TOWN10HD_OFFSET: Vector = (172.20, -183.86, 27.45)
+TOWN10HD_OFFSET: Vector = (172.20, -183.86, 27.45)  # m, as published for CarlaAir
 
 
 class SimPose(NamedTuple):
@@ -48,5 +48,5 @@ def ned_in_map(offset: Vector) -> Pose:
 
 
 def offset_between(carla: Vector, airsim: Vector) -> Vector:
-    """From one position, read on both sides."""
+    """The offset, from the same position as CARLA and as AirSim give it."""
     return (airsim[0] - carla[0], airsim[1] - carla[1], airsim[2] + carla[2])

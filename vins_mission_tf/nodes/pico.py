@@ -1,5 +1,6 @@
 """`pico_node`."""
 
+import time
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -13,14 +14,21 @@ from ..wire.pico_log import LOG_TYPE
 from .host import Host
 from .loop import Loop
 from .pico_sources import Sdk, play_log
+from .pico_tf import listen_to_tf
 from .run import run_node
 
-POLL_PERIOD = SECOND // 250
+POLL_PERIOD_NS = SECOND // 250  # well above the 90 Hz of a headset, so that no packet is missed
 
 
 def _start(stack: ExitStack, node: Node, settings: Settings, loop: Loop) -> Host:
-    chain = PicoChain(settings)
-    host = Host(node, chain, loop, fed_directly=[chain.direct])
+    # Under sim time, a topic may come from a bag that is played at any rate.
+    real_time = (
+        settings.pico.sdk or settings.pico.log or not node.get_parameter("use_sim_time").value
+    )
+    chain = PicoChain(settings, time.monotonic_ns if real_time else None)
+    host = Host(node, chain, loop, fed_directly=[chain.direct, *chain.tf_inputs])
+    for port in chain.tf_inputs:
+        listen_to_tf(node, loop, port, host.now)
     if settings.pico.sdk:
         sdk = stack.enter_context(closing(Sdk()))
 
@@ -28,11 +36,11 @@ def _start(stack: ExitStack, node: Node, settings: Settings, loop: Loop) -> Host
             if packet := sdk.poll():
                 chain.direct.deliver(packet, host.now())
 
-        loop.every(POLL_PERIOD, poll)
+        loop.every(POLL_PERIOD_NS, poll)
     elif settings.pico.log:
         receive = wire.receiver(chain.direct, LOG_TYPE)
         steps = play_log(settings.pico.log, lambda line: receive(line, host.now()))
-        loop.every(POLL_PERIOD, steps.__next__)
+        loop.every(POLL_PERIOD_NS, steps.__next__)
     return host
 
 

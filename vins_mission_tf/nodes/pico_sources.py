@@ -1,4 +1,4 @@
-"""The Pico chain's sources that are no topics: the vendor's SDK, and the headset app's log."""
+"""The Pico chain's sources that are not topics: the vendor's SDK, and the headset app's log."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +15,8 @@ from ..vr_samples import SIDES, TRACKER, Buttons, VrPacket
 from ..wire.pico_log import read_log
 
 FACE_BUTTONS = {"left": ("X", "Y"), "right": ("A", "B")}
-MAX_LOG_PAUSE = 5 * SECOND
+MAX_LOG_PAUSE_NS = 5 * SECOND  # a longer pause in a log is shortened to this
+LOOP_PAUSE_NS = SECOND // 2  # reads as a stall, so that the return to the start is not a jump
 
 
 class Sdk:
@@ -33,7 +34,7 @@ class Sdk:
         self._sdk.close()
 
     def poll(self) -> VrPacket | None:
-        """A new packet, unless another arrived while we read, which would mix the two."""
+        """The newest packet. None if it is not new, or if the next one arrived during the read."""
         clock = self._sdk.get_time_stamp_ns()
         if clock == self._clock:
             return None
@@ -75,9 +76,9 @@ class Sdk:
 def play_log(path: Path, receive: Callable[[bytes], None]) -> Iterator[None]:
     """Plays the log at its own pace, over and over. Yields whenever it is too early to go on."""
     while True:
-        due, last = time.monotonic_ns() + SECOND // 2, 0
+        due, last = time.monotonic_ns() + LOOP_PAUSE_NS, 0
         for clock, line in read_log(path):
-            due += min(max(clock - (last or clock), 0), MAX_LOG_PAUSE)
+            due += min(max(clock - (last or clock), 0), MAX_LOG_PAUSE_NS)
             last = clock
             while time.monotonic_ns() < due:
                 yield

@@ -47,7 +47,7 @@ def _log(path: Path, topic: str) -> Recording:
 def _chains(settings: Settings, recording: Recording) -> list[Chain]:
     """The Pico chain runs if its topics were recorded; it runs alone if the aircraft's were not."""
     pico = PicoChain(settings.changed({"pico.log": None, "pico.sdk": False}))
-    has_pico = any(port.topic in recording.topics for port in pico.inputs)
+    has_pico = any(port.topic in recording.topics for port in pico.sources)
     aircraft = (settings.vins.topic, settings.attitude.topic)
     if has_pico and not any(settings.resolve(topic) in recording.topics for topic in aircraft):
         return [pico]
@@ -108,6 +108,7 @@ def _summary(host: ReplayHost, recording: Recording, written: dict[str, Table]) 
 
     problems = [problem for chain in host.chains if (problem := chain.shortfall(host.now))]
     remarks = [{"t": host.now / SECOND, "kind": "bag", "detail": r} for r in recording.remarks]
+    vr = [c.tracking_summary(host.now) for c in host.chains if isinstance(c, PicoChain)]
     return {
         "version": SUMMARY_VERSION,
         "ok": not problems,
@@ -117,6 +118,7 @@ def _summary(host: ReplayHost, recording: Recording, written: dict[str, Table]) 
         "end": host.now / SECOND,
         "latches": [{"t": e.stamp / SECOND, **e.values} for e in host.events if e.kind == "latch"],
         "resets": sum(event.kind == "reset" for event in host.events),
+        "vr_devices": vr[0] if vr else {},
         "events": [*map(entry, host.events), *remarks],
         "inputs": {
             port.topic: {

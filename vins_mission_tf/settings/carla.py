@@ -1,12 +1,33 @@
 """The parameters of the CARLA↔AirSim frames."""
 
+import re
 from dataclasses import dataclass
+from enum import Enum
 
 from ..geometry import Vector
 from ..geometry.carla import TOWN10HD_OFFSET
-from .declare import frame, matching, parameter, text, triple
+from .declare import choice, describe, frame, matching, parameter, text, triple
 
 DEFAULT_MAP = "Town10HD"
+MAX_DRONES = 200  # far more than the simulator can fly
+
+
+class DroneBridge(Enum):
+    """The program that publishes the drones' poses in TF."""
+
+    CARLAAIR = "carlaair"
+    AIRSIM_ROS_PKGS = "airsim_ros_pkgs"
+
+
+def _drone_names(value: object) -> tuple[str, ...] | None:
+    """A list; or text with commas, as a launch argument gives it. Empty text is unset."""
+    if isinstance(value, str):
+        if not value.strip():
+            return None
+        value = re.findall(r"[^\s,;\[\]'\"]+", value)
+    if not isinstance(value, list | tuple) or len(value) > MAX_DRONES:
+        raise ValueError(f"expected a list of up to {MAX_DRONES} names, got {describe(value)}")
+    return tuple(str(frame(name)) for name in value)
 
 
 def same_map(a: str, b: str) -> bool:
@@ -28,8 +49,22 @@ class Carla:
     drone_frame: str = parameter(
         "drone_1",
         matching(r"([\w.-][\w./-]*)?", 'a frame name, or "" for none'),
-        "The drone's FLU frame. It gets a child in AirSim's axes, with `_frd` added to its name.",
+        "The name of the only drone, if `carla.drones` is unset.",
     )
+    drones: tuple[str, ...] | None = parameter(
+        None, _drone_names, "The drones' names. Each gets a frame `NAME_frd`, in AirSim's axes."
+    )
+    drone_bridge: str = parameter(
+        DroneBridge.CARLAAIR.value,
+        choice(*(bridge.value for bridge in DroneBridge)),
+        "What puts the drones in TF. `carlaair`: an FLU frame `NAME` under `map`. "
+        "`airsim_ros_pkgs`: an FRD frame `NAME/odom_local_ned` under `world_ned`.",
+    )
+
+    def drone_names(self) -> tuple[str, ...]:
+        if self.drones is not None:
+            return self.drones
+        return (self.drone_frame,) if self.drone_frame else ()
 
     def calibration(self) -> tuple[Vector, str]:
         """The offset and its map, which is "" if unknown. Raises ValueError."""

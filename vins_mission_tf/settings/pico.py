@@ -2,13 +2,39 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from ..geometry import Vector
 from ..geometry.vr import PICO_TO_ROBOT, basis
-from .declare import boolean, frame, matrix_entries, number, parameter, path, text, topic
+from .declare import (
+    boolean,
+    frame,
+    matching,
+    matrix_entries,
+    number,
+    parameter,
+    path,
+    text,
+    topic,
+    triple,
+)
+
+_optional_frame = matching(r"([\w.-][\w./-]*)?", 'a frame name without a leading slash, or ""')
+_position = triple(100, "m")
+_angles = triple(360, "degrees")
 
 
 def _coord_transform(value: object) -> tuple[float, ...]:
     return tuple(basis(matrix_entries(value)).ravel().tolist())
+
+
+class Hand(NamedTuple):
+    """The parameters that exist once for each hand."""
+
+    end_effector: str
+    home_xyz: Vector | None
+    home_rpy_deg: Vector | None
+    servo_topic: str
 
 
 @dataclass(frozen=True)
@@ -36,7 +62,58 @@ class Pico:
         "Serial numbers, between commas, for `pico/tracker_0` and on. "
         "Others take the next free number as they appear.",
     )
+    max_delay: float = parameter(
+        0.15, number(0.05, 10, "s"), "A pose that is later than this many seconds is lost."
+    )
+    shared_clock: bool = parameter(
+        True,
+        boolean,
+        "The stamps on the `vr/` topics are on this computer's clock. "
+        "If false, only the growth of their delay is measured.",
+    )
     clutch: bool = parameter(False, boolean, "Publish a target pose while a grip is held.")
-    clutch_scale: float = parameter(1.0, number(0.01, 10), "The target's metres per hand's metre.")
+    clutch_scale: float = parameter(1.0, number(0.01, 10), "Target motion per hand motion.")
+    robot_frame: str = parameter(
+        "", _optional_frame, "The robot's TF frame for the targets. Empty: `pico.origin_frame`."
+    )
+    operator_rpy_deg: Vector = parameter(
+        (0.0, 0.0, 0.0),
+        _angles,
+        "The operator's forward, left and up axes in the robot frame. "
+        "`[0, 0, 180]` is for an operator who faces the robot.",
+    )
+    left_end_effector: str = parameter(
+        "", _optional_frame, "A TF frame. Each press of the left grip starts the target there."
+    )
+    left_home_xyz: Vector | None = parameter(
+        None, _position, "The left target's home position in the robot frame, in metres."
+    )
+    left_home_rpy_deg: Vector | None = parameter(
+        None, _angles, "The left target's home roll, pitch and yaw."
+    )
+    left_servo_topic: str = parameter("", topic, "The left target is also published here.")
+    right_end_effector: str = parameter("", _optional_frame, "As for the left hand.")
+    right_home_xyz: Vector | None = parameter(None, _position, "As for the left hand.")
+    right_home_rpy_deg: Vector | None = parameter(None, _angles, "As for the left hand.")
+    right_servo_topic: str = parameter("", topic, "As for the left hand.")
+    workspace_min: Vector | None = parameter(
+        None, _position, "The lowest x, y and z of a target, in metres. Unset: no limit."
+    )
+    workspace_max: Vector | None = parameter(
+        None, _position, "The highest x, y and z of a target, in metres. Unset: no limit."
+    )
+    max_speed: float | None = parameter(
+        None,
+        number(0.001, 10, "m/s"),
+        "A target's top speed in m/s. Unset: 0.5 with a robot frame, otherwise no limit.",
+    )
+    max_turn_rate_deg: float | None = parameter(
+        None,
+        number(1, 3600, "degrees/s"),
+        "A target's top turn rate in °/s. Unset: 120 with a robot frame, otherwise no limit.",
+    )
     origin_frame: str = parameter("pico_origin", frame, "The parent of every device's frame.")
     frame_prefix: str = parameter("pico_", frame, "Put before each device's name, for its frame.")
+
+    def hand(self, side: str) -> Hand:
+        return Hand(**{key: getattr(self, f"{side}_{key}") for key in Hand._fields})

@@ -19,22 +19,26 @@ from ..vr_samples import (
     Buttons,
     StampedButtons,
     StampedRows,
+    TfLinks,
     VrPacket,
 )
 from .cdr import ENCAPSULATION, Writer, align, check_encapsulation, check_finite, read_header
 from .decode import Decoders
 from .encode import Encoders, pack_row
 from .pico_log import LOG_TYPE, log_packet
+from .pico_tf import tf_message
 
 _DOUBLE = np.dtype("<f8")
 _COUNT = Struct("<I")
+# The layout of xr_msgs/Custom: the time and the head, then each of the two controllers.
 _XR_HEAD = Struct("<4xq4x7fi")
 _XR_CONTROLLER = Struct("<2f?3x2f3?x7fi")
-_XR_STREAM_OFF = -1
+_XR_STREAM_OFF = -1  # the status of a device that is switched off in the headset app
+_ROW_BYTES = 7 * _DOUBLE.itemsize
 
 
 def _rows(raw: bytes, offset: int, count: int) -> Array:
-    if len(raw) < offset + 56 * count:
+    if len(raw) < offset + _ROW_BYTES * count:
         raise MessageError("message is cut short")
     return np.ndarray((count, 7), _DOUBLE, raw, offset)
 
@@ -117,7 +121,8 @@ DECODERS: Decoders = {
         "sensor_msgs/msg/Joy": joy,
         "xr_msgs/msg/Custom": xr_custom,
         LOG_TYPE: log_packet,
-    }
+    },
+    TfLinks: {"tf2_msgs/msg/TFMessage": tf_message},
 }
 ENCODERS: Encoders = {
     "geometry_msgs/msg/PoseArray": encode_pose_array,

@@ -1,4 +1,4 @@
-"""The headset app's log, which holds a JSON object a line; and recordings polled from its SDK."""
+"""Reads the headset app's log (one JSON object per line) and recordings polled from its SDK."""
 
 import json
 import math
@@ -14,9 +14,9 @@ from ..vr_samples import JOINTS, SIDES, TRACKER, Buttons, VrPacket
 from .cdr import check_finite
 
 LOG_TYPE = "a headset log"
-MAX_LINE = 200_000
-MAX_RECORDING_BYTES = 200_000_000
-MAX_CLOCK = 2**31 * 10**9
+MAX_LINE = 200_000  # characters: over ten times a packet with the body and both hands
+MAX_RECORDING_BYTES = 200_000_000  # an SDK recording is one JSON object, read into memory whole
+MAX_CLOCK_NS = 2**31 * 10**9  # the latest time that a ROS stamp can hold
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
@@ -75,7 +75,7 @@ def read_log(path: Path) -> Iterator[tuple[int, bytes]]:
                 frame = json.loads(line)
                 if "notice" in frame:
                     continue
-                if 0 < (time := int(frame["timeStampNs"])) < MAX_CLOCK:
+                if 0 < (time := int(frame["timeStampNs"])) < MAX_CLOCK_NS:
                     clock = time
             except _MALFORMED:
                 pass

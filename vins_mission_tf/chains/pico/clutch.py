@@ -1,41 +1,61 @@
-"""Moves a target with the hand while the grip is held. The target never steps."""
+"""The grip button as a clutch: the hand's motion is passed on only while it is held."""
 
 import math
+from enum import Enum, auto
+from typing import NamedTuple
 
-from ...geometry import Pose, Rotation
-from ...geometry.vector import add_scaled, sub
+from ...geometry import Pose, Rotation, Vector
+from ...geometry.vector import ZERO, sub
 
+# The grip runs from 0 to 1. Two thresholds keep a half-pressed grip from chattering.
 PRESSED, RELEASED = 0.5, 0.4
-# A hand cannot do more in one packet; beyond these, packets were lost, and the motion is skipped.
-MAX_STEP, MAX_TURN = 0.06, math.radians(30)
+# More than this between two packets means that packets were lost. That motion is skipped.
+MAX_STEP = 0.06  # m
+MAX_TURN = math.radians(30)
+
+
+class Motion(NamedTuple):
+    """The hand's motion between two packets, in the axes of the headset's origin."""
+
+    step: Vector = ZERO
+    turn: Rotation = Rotation()
+
+
+class Grip(Enum):
+    OPEN = auto()
+    HELD = auto()
+    BLOCKED = auto()
+    """Still pressed, but ignored until it is released and pressed again."""
 
 
 class Clutch:
-    """The target starts at the origin, and each press takes it on from where it was left."""
-
-    def __init__(self, scale: float) -> None:
-        self._scale = scale
-        self._target = Pose()
+    def __init__(self) -> None:
+        self._grip = Grip.OPEN
         self._hand: Pose | None = None
-        self._held = self._blocked = False
 
-    def grip(self, value: float) -> None:
-        self._held = value > (RELEASED if self._held else PRESSED)
-        if not self._held:
-            self._hand, self._blocked = None, False
+    @property
+    def held(self) -> bool:
+        return self._grip is Grip.HELD
+
+    @property
+    def following(self) -> bool:
+        """Whether this press has already passed on a motion."""
+        return self._hand is not None
+
+    def on_grip(self, value: float) -> None:
+        if value <= RELEASED:
+            self._grip, self._hand = Grip.OPEN, None
+        elif value > PRESSED and self._grip is Grip.OPEN:
+            self._grip = Grip.HELD
 
     def release(self) -> None:
         """Lets go until the grip is really released and pressed again."""
-        self._hand, self._blocked = None, self._held
+        if self.held:
+            self._grip, self._hand = Grip.BLOCKED, None
 
-    def follow(self, hand: Pose) -> Pose | None:
-        if not self._held or self._blocked:
-            return None
+    def motion(self, hand: Pose) -> Motion:
         last, self._hand = self._hand or hand, hand
         turn = hand.R @ last.R.inverse()
-        if math.dist(hand.p, last.p) <= MAX_STEP and turn.angle() <= MAX_TURN:
-            p, R = self._target
-            self._target = Pose(
-                add_scaled(p, sub(hand.p, last.p), self._scale), Rotation.from_xyzw(*turn @ R)
-            )
-        return self._target
+        if math.dist(hand.p, last.p) > MAX_STEP or turn.angle() > MAX_TURN:
+            return Motion()
+        return Motion(sub(hand.p, last.p), turn)

@@ -1,91 +1,154 @@
-"""Sees through lost tracking, which usually arrives as a valid pose."""
+"""Decides whether a device is tracked. A lost device usually still sends valid-looking poses."""
 
-from collections.abc import Callable, Sequence
-from math import dist, hypot
+from collections.abc import Sequence
+from enum import Enum
+from math import acos, cos, degrees, dist, hypot, radians
 
 from ...samples import SECOND, Row
+from .events import Report, VrEvent
+from .losses import Losses
 
-STALL = SECOND // 4
-# How long a device must behave after a fault, and how long a whole pose may repeat.
-RECOVERY = MAX_REPEAT = SECOND // 4
-MAX_STEP, MAX_SPEED, MAX_STEP_TIME = 0.05, 6.0, 0.05
-FROZEN_PACKETS = 3
-LIVELY_PACKETS = 10
-MAX_DISTANCE = 1e4
-# tf2 refuses a quaternion that is further from unit length.
-SHORTEST, LONGEST = 0.9955, 1.0045
+# Each is about 20 packets at a headset's 72 to 90 Hz.
+STALL_NS = SECOND // 4  # without a packet
+MAX_REPEAT_NS = SECOND // 4  # with exactly the same pose
+RECOVERY_NS = SECOND // 4  # of good poses, before a lost device is published again
+
+# From one packet to the next, a device may move by a margin plus a rate times the interval.
+STEP_MARGIN = 0.05  # m: twice the largest ordinary step in a recording of trackers
+MAX_SPEED = 6.0  # m/s: a fast swing of the arm
+TURN_MARGIN = radians(30)  # trackers correct their orientation by this much in fast motion
+MAX_TURN_RATE = radians(2000)  # rad/s: the range of a consumer gyro
+MAX_TURN = radians(80)  # so that a quarter turn is a jump at every packet rate
+MIN_INTERVAL_S, MAX_INTERVAL_S = 0.01, 0.05  # packets come in bursts, and some are lost
+
+FROZEN_PACKETS = 3  # with the same position and a new orientation: only the gyro still works
+NOISY_PACKETS = 10  # in a row with a new position: this is a real sensor
+MAX_DISTANCE = 1e4  # m: beyond this, the numbers are garbage
+MIN_NORM, MAX_NORM = 0.9955, 1.0045  # tf2 refuses a quaternion further from unit length
 _ORIGIN = [0.0, 0.0, 0.0]
 
-STALLED = "the link has stalled"
-REPEATING = "its pose is repeated exactly"
+
+class Fault(Enum):
+    """Why a device is lost, in the words of its status message."""
+
+    STALLED = "the link has stalled"
+    LATE = "its poses are late"
+    INACTIVE = "it is not active"
+    INVALID = "it sends no valid pose"
+    ZERO = "its position is exactly zero"
+    FROZEN = "its position is frozen"
+    REPEATING = "its pose is repeated exactly"
+    JUMPED = "it jumped"
+
+
+# These say nothing against the tracking itself, so the first good pose ends them.
+_LINK_FAULTS = (Fault.STALLED, Fault.LATE)
 
 
 class Tracking:
-    """One device. `fault` is "" while its poses may be published."""
+    """One device. `fault` is None while its poses may be published."""
 
-    def __init__(self, name: str, report: Callable[[int, str, str], None]) -> None:
+    def __init__(self, name: str, report: Report, is_tracker: bool = False) -> None:
         self.name, self._report = name, report
-        self.fault = ""
-        self.heard = 0
-        self._last: Sequence[Row] = ()
-        self._points: list[Row] = []
-        self._clock = self._changed = self._faulted = self._stuck = self._moves = 0
-        # A real sensor trembles. Until a device has, it may be a script that holds a pose.
-        self._lively = name.startswith("tracker")
+        self.fault: Fault | None = None
+        self.losses = Losses()
+        self.last_receipt = 0
+        self._rows: Sequence[Row] = ()
+        self._positions: list[Row] = []
+        self._clock = self._change_clock = self._fault_clock = 0
+        self._frozen_packets = self._moving_packets = 0
+        # A real sensor is noisy, so repeats mean a loss. A script may hold a pose on purpose.
+        self._is_sensor = is_tracker
 
     def check(self, rows: Sequence[Row], clock: int, now: int) -> bool:
-        self.heard = now
-        if not rows:
-            fault = "it is not active"
-        else:
-            points = [row[:3] for row in rows]
-            fault = self._invalid(rows, points) or self._implausible(rows, points, clock, now)
+        """Whether these poses may be published. `clock` is the source's time."""
+        self.last_receipt = now
+        positions = [row[:3] for row in rows]
+        fault = self._check_values(rows, positions) or self._check_motion(
+            rows, positions, clock, now
+        )
         if fault:
-            self._faulted = clock
-        elif self.fault and self.fault != STALLED and 0 <= clock - self._faulted < RECOVERY:
+            self._fault_clock = clock
+            self._lose(fault, now)
             return False
-        if fault != self.fault:
-            self._set(fault, now)
-        return not fault
+        if self.fault:
+            if self.fault not in _LINK_FAULTS and 0 <= clock - self._fault_clock < RECOVERY_NS:
+                return False
+            self.fault = None
+            self._report(now, VrEvent.TRACKING, f"{self.name}: tracked again")
+        self.losses.tracked(now)
+        return True
+
+    def reject_late(self, now: int) -> None:
+        self.last_receipt, self._rows = now, ()
+        self._lose(Fault.LATE, now)
 
     def check_link(self, now: int) -> None:
-        if self.heard and abs(now - self.heard) > STALL:
-            self._last = ()
-            self._set(STALLED, now)
+        if self.last_receipt and abs(now - self.last_receipt) > STALL_NS:
+            self._rows = ()
+            self._lose(Fault.STALLED, now)
 
-    def _set(self, fault: str, now: int) -> None:
-        if bool(fault) != bool(self.fault):
-            kind = "tracking_lost" if fault else "tracking"
-            self._report(now, kind, f"{self.name}: {fault or 'tracked again'}")
+    def _lose(self, fault: Fault, now: int) -> None:
+        if not self.fault:
+            self._report(now, VrEvent.TRACKING_LOST, f"{self.name}: {fault.value}")
         self.fault = fault
+        if fault is Fault.JUMPED:
+            self.losses.jumped()
+        else:
+            self.losses.lost()
 
-    def _invalid(self, rows: Sequence[Row], points: list[Row]) -> str:
+    def _check_values(self, rows: Sequence[Row], positions: list[Row]) -> Fault | None:
+        if not rows:
+            return Fault.INACTIVE
         for x, y, z, qx, qy, qz, qw in rows:
-            if not (SHORTEST < hypot(qx, qy, qz, qw) < LONGEST and hypot(x, y, z) < MAX_DISTANCE):
-                return "it sends no valid pose"
-        if len(points) > 1:
-            collapsed = points[0] == points[-1] and points.count(points[0]) == len(points)
-            return "it is not active" if collapsed else ""
-        # Only the head can be at the origin, since it defines it; and only until it has left.
-        at_home = self.name == "head" and self._points in ([], [_ORIGIN])
-        return "its position is exactly zero" if points[0] == _ORIGIN and not at_home else ""
+            if not (MIN_NORM < hypot(qx, qy, qz, qw) < MAX_NORM and hypot(x, y, z) < MAX_DISTANCE):
+                return Fault.INVALID
+        first = positions[0]
+        if len(rows) > 1:
+            # An inactive hand has all of its joints in one place.
+            collapsed = first == positions[-1] and positions.count(first) == len(rows)
+            return Fault.INACTIVE if collapsed else None
+        # The head defines the origin, so it may be there until it first moves.
+        may_be_zero = self.name == "head" and self._positions in ([], [_ORIGIN])
+        return Fault.ZERO if first == _ORIGIN and not may_be_zero else None
 
-    def _implausible(self, rows: Sequence[Row], points: list[Row], clock: int, now: int) -> str:
-        last, last_points, dt = self._last, self._points, (clock - self._clock) / SECOND
-        self._last, self._points, self._clock = rows, points, clock
-        if rows != last:
-            self._changed = clock
-        if not last:
-            return ""
-        if points != last_points:
-            self._stuck, self._moves = 0, self._moves + 1
-            self._lively |= self._moves >= LIVELY_PACKETS
-            step = max(map(dist, points, last_points))
-            if step <= MAX_STEP + MAX_SPEED * min(max(dt, 0.01), MAX_STEP_TIME):
-                return ""
-            self._report(now, "jump", f"{self.name}: jumped {step:.2f} m in one packet")
-            return "it jumped"
-        self._stuck, self._moves = self._stuck + (rows != last), 0
-        if self._lively and self._stuck >= FROZEN_PACKETS:
-            return "its position is frozen"
-        return REPEATING if self._lively and clock - self._changed > MAX_REPEAT else ""
+    def _check_motion(
+        self, rows: Sequence[Row], positions: list[Row], clock: int, now: int
+    ) -> Fault | None:
+        last_rows, last_positions, last_clock = self._rows, self._positions, self._clock
+        self._rows, self._positions, self._clock = rows, positions, clock
+        changed, moved = rows != last_rows, positions != last_positions
+        if changed:
+            self._change_clock = clock
+        if not last_rows:
+            return None
+        if moved:
+            self._frozen_packets, self._moving_packets = 0, self._moving_packets + 1
+            self._is_sensor |= self._moving_packets >= NOISY_PACKETS
+        else:
+            self._frozen_packets, self._moving_packets = self._frozen_packets + changed, 0
+        step = max(map(dist, positions, last_positions))
+        if jump := _jump(step, _cos_half_turn(rows, last_rows), (clock - last_clock) / SECOND):
+            self._report(now, VrEvent.JUMP, f"{self.name}: jumped {jump} in one packet")
+            return Fault.JUMPED
+        if self._is_sensor and self._frozen_packets >= FROZEN_PACKETS:
+            return Fault.FROZEN
+        if self._is_sensor and clock - self._change_clock > MAX_REPEAT_NS:
+            return Fault.REPEATING
+        return None
+
+
+def _cos_half_turn(rows: Sequence[Row], last_rows: Sequence[Row]) -> float:
+    """The cosine of half the largest turn of any joint. q and −q are the same orientation."""
+    pairs = zip(rows, last_rows, strict=True)
+    return min([abs(a[3] * b[3] + a[4] * b[4] + a[5] * b[5] + a[6] * b[6]) for a, b in pairs])
+
+
+def _jump(step: float, cos_half_turn: float, interval_s: float) -> str:
+    """The size of the jump, for a message; or "" if a person could have made this motion."""
+    interval_s = min(max(interval_s, MIN_INTERVAL_S), MAX_INTERVAL_S)
+    if step > STEP_MARGIN + MAX_SPEED * interval_s:
+        return f"{step:.2f} m"
+    if cos_half_turn < cos(min(TURN_MARGIN + MAX_TURN_RATE * interval_s, MAX_TURN) / 2):
+        return f"{degrees(2 * acos(cos_half_turn)):.0f}°"
+    return ""

@@ -16,9 +16,10 @@ from ...geometry.vector import vector
 from .pairs import Pair
 
 HEADING = "# Pairs of positions:"
-MAX_SPREAD = 0.5
-LIVE_SAMPLES, LIVE_PERIOD, LIVE_PATIENCE = 10, 0.1, 20.0
-MAX_DRIFT_AT_REST = 0.005
+MAX_SPREAD = 0.5  # m: pairs that disagree by more were read in motion, or in the wrong axes
+LIVE_SAMPLES, LIVE_PERIOD_S = 10, 0.1  # together, one second of rest
+LIVE_TIMEOUT_S = 20.0  # long enough for a falling drone to land
+MAX_DRIFT_AT_REST = 0.005  # m between two samples
 
 
 class Offset(NamedTuple):
@@ -38,7 +39,7 @@ class Offset(NamedTuple):
 
 
 def is_ours(path: Path) -> bool:
-    """Whether the file is an earlier result and nothing more, so that it may be replaced."""
+    """Whether the file holds only an earlier result, so that it may be replaced."""
     text = path.read_text(errors="replace")
     return not text or (text.startswith(HEADING) and text.count("\n") == 6)
 
@@ -52,11 +53,11 @@ def fit_offset(pairs: Sequence[Pair]) -> Offset:
 def pairs_at_rest(carla: Callable[[], Vector], airsim: Callable[[], Vector]) -> list[Pair]:
     """The two sides cannot be read at one instant, so only a resting drone gives a true pair."""
     pairs: list[Pair] = []
-    give_up, last = time.monotonic() + LIVE_PATIENCE, (carla(), airsim())
+    give_up, last = time.monotonic() + LIVE_TIMEOUT_S, (carla(), airsim())
     while len(pairs) < LIVE_SAMPLES:
         if time.monotonic() > give_up:
-            raise InputError(f"the drone did not rest within {LIVE_PATIENCE:g} s; land it first")
-        time.sleep(LIVE_PERIOD)
+            raise InputError(f"the drone did not rest within {LIVE_TIMEOUT_S:g} s; land it first")
+        time.sleep(LIVE_PERIOD_S)
         pair = carla(), airsim()
         pairs = [*pairs, pair] if max(map(math.dist, pair, last)) <= MAX_DRIFT_AT_REST else []
         last = pair
@@ -68,14 +69,20 @@ def live_pairs(host: str, carla_port: int, airsim_port: int) -> tuple[list[Pair]
     try:
         carla, airsim = import_module("carla"), import_module("airsim")
     except ImportError as error:
-        raise InputError(f"--live needs the simulator's clients: {error}; install both") from None
+        raise InputError(
+            f"--live needs the carla and airsim clients: {error}; use the Python environment "
+            "that comes with the simulator, or give the positions with --pair"
+        ) from None
     try:
         client = carla.Client(host, carla_port)
         client.set_timeout(10.0)
         world = client.get_world()
         drones = [actor for actor in world.get_actors() if actor.type_id == "airsim.drone"]
         if len(drones) != 1:
-            raise InputError(f"expected one airsim.drone actor in CARLA, found {len(drones)}")
+            raise InputError(
+                f"expected one airsim.drone actor in CARLA, found {len(drones)}; "
+                "start the simulator with one drone, or give the positions with --pair"
+            )
         drone = airsim.MultirotorClient(ip=host, port=airsim_port, timeout_value=10)
 
         def in_carla() -> Vector:

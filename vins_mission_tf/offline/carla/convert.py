@@ -10,7 +10,8 @@ from ...geometry.carla import SimPose, airsim_to_carla, carla_to_airsim
 from ...settings.carla import same_map
 from ..files import write_text
 
-MAX_BYTES = 200_000_000
+MAX_BYTES = 200_000_000  # the file is read into memory whole
+# For each key that a frame may lack: the key to compute it from, and how.
 DIRECTIONS = {
     "airsim_ned": ("transform", carla_to_airsim),
     "transform": ("airsim_ned", airsim_to_carla),

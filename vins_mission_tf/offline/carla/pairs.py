@@ -9,7 +9,7 @@ from ...geometry import Vector
 from ...geometry.vector import vector
 from ...settings.declare import finite
 
-MAX_BYTES, MAX_LINE = 10_000_000, 10_000
+MAX_BYTES, MAX_LINE = 10_000_000, 10_000  # far above any real list of pairs
 EXPECTED = "six numbers: CARLA's x, y, z, then AirSim's x, y, z"
 _COLUMN = re.compile(r"(c|carla|a|airsim|ned)[\W_]*(?:ned[\W_]*)?([xyz])\b.*")
 # A spreadsheet's #N/A or #DIV/0! is a bad value, not a comment.
@@ -21,7 +21,7 @@ Pair = tuple[Vector, Vector]
 def _cells(line: str) -> list[str]:
     """Between semicolons or tabs, a comma is a decimal comma."""
     line = _COMMENT.sub("", line).replace("，", ",")
-    # Brackets round a position go; round one number they are a spreadsheet's minus sign.
+    # A spreadsheet writes −18 as (18). Other brackets only enclose a position, and are removed.
     line = re.sub(r"[][()]", " ", re.sub(r"\(([\d.]+)\)", r"-\1", line))
     for separator in ";\t,":
         if line.count(separator) >= 5:
@@ -42,14 +42,14 @@ def _pair(cells: list[str]) -> Pair:
 
 
 def _named_columns(cells: list[str]) -> list[int] | None:
-    """Where the six are, if this is a header that names them all."""
+    """The columns of the six coordinates, if this line is a header that names them all."""
     matches = (_COLUMN.fullmatch(cell.lower()) for cell in cells)
     found = {(m[1][0] == "c", m[2]): index for index, m in enumerate(matches) if m}
     return [found[carla, a] for carla in (True, False) for a in "xyz"] if len(found) == 6 else None
 
 
 def read_pairs(path: Path) -> list[Pair]:
-    """Titles, a header, comments and empty rows are passed over."""
+    """Titles, a header, comments and empty rows are skipped."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than {MAX_BYTES // 10**6} MB; is this the right file?")
     pairs: list[Pair] = []

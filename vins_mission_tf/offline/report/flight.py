@@ -19,6 +19,7 @@ STATE_SHADES = {
     "late": "#f0a020",
     "lost": "#d1343f",
 }
+WARNING_KINDS = ("warning", "bag", "tracking_lost", "no_target")
 WAITING_SHADE = "#8892a0"
 MARGIN = {"l": 60, "r": 10, "t": 30, "b": 40}
 
@@ -34,7 +35,7 @@ def flight_report(summary: Summary, tables: Mapping[str, Envelope], observer: Ob
         figures["path"], figures["above"] = _path_figures(paths)
     if panels := {title: traces for title, traces in _panels(summary, tables, observer) if traces}:
         figures["series"] = _series_figure(panels, summary)
-    warnings = sum(event["kind"] in ("warning", "bag") for event in summary["events"])
+    warnings = sum(event["kind"] in WARNING_KINDS for event in summary["events"])
     return render("flight.html", figures, summary=summary, warnings=warnings, max_rows=MAX_ROWS)
 
 
@@ -128,6 +129,9 @@ def _state_shades(summary: Summary) -> Iterator[dict[str, object]]:
         ),
     ][:MAX_ROWS]
     ends = [time for time, _ in changes[1:]] + [summary["end"]]
+    gaps = [gap for device in summary["vr_devices"].values() for gap in device["gaps"]][:MAX_ROWS]
+    changes = [*changes, *((begin, STATE_SHADES["lost"]) for begin, _ in gaps)]
+    ends += [end for _, end in gaps]
     for (begin, colour), end in zip(changes, ends, strict=True):
         if colour:
             span = {"x0": begin - summary["start"], "x1": end - summary["start"], "y0": 0, "y1": 1}
