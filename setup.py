@@ -19,6 +19,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
         (f"share/{NAME}/config", glob("config/*.yaml") + glob("config/*.rviz")),
+        (f"share/{NAME}/config/autopilot", glob("config/autopilot/*")),
         (f"share/{NAME}/config/calibration", glob("config/calibration/*.yaml")),
     ],
     # The nodes need only the first three; the rest serve the command line.

@@ -1,0 +1,93 @@
+"""Flies PX4 or ArduCopter, as software in the loop, on the real nodes, and prints a table.
+
+    scripts/with-ros jazzy python bench/autopilot --px4 BINARY --ardupilot BINARY
+
+Each flight has a network, processes and shared memory of its own, so it needs Linux's `unshare`.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from cases import CASES
+from processes import ROOT
+from results import Flight, Result, table
+from simulation import AUTOPILOTS, FEEDS, HERE
+
+ISOLATED = [
+    *("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"),
+    *("sh", "-c", 'ip link set lo up && mount -t tmpfs tmpfs /dev/shm && exec "$@"', "sh"),
+]
+
+
+def executable(text):
+    if not shutil.which(text):
+        raise argparse.ArgumentTypeError(f"{text} is not an executable file")
+    return str(Path(shutil.which(text)).absolute())
+
+
+def assignment(text):
+    name, value = text.split("=")
+    return name, value
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(
+        "bench/autopilot", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    add = parser.add_argument
+    for autopilot in AUTOPILOTS:
+        add(f"--{autopilot}", type=executable, metavar="BINARY", help="its SITL build")
+    add("--feeds", nargs="+", choices=FEEDS, default=["ours", "plain"])
+    add("--cases", nargs="+", choices=CASES, default=list(CASES))
+    add("--headings", nargs="+", type=int, default=[20, 140, 260], help="degrees from north")
+    add("--pose-frame", choices=["LOCAL_FRD", "LOCAL_NED"], default="LOCAL_FRD", help="for PX4")
+    add("--set", nargs="+", type=assignment, default=[], metavar="NAME=VALUE", help="parameters")
+    add("--jobs", type=int, default=1, help="flights at a time")
+    add("--out", type=Path, default=ROOT / ".bench/flights", help="for each flight's logs")
+    arguments = parser.parse_args()
+    if not any(getattr(arguments, autopilot) for autopilot in AUTOPILOTS):
+        parser.error("give --px4, --ardupilot or both")
+    return arguments
+
+
+def fly_in_isolation(out, flight):
+    folder = out.absolute() / flight.name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    (folder / "flight.json").write_text(json.dumps(flight))
+    # No flight may find what the nodes of another have saved.
+    private = dict.fromkeys(["ROS_HOME", "ROS_LOG_DIR", "XDG_RUNTIME_DIR", "TMPDIR"], str(folder))
+    environment = os.environ | private | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
+    with (folder / "flight.log").open("w") as log:
+        command = [*ISOLATED, sys.executable, HERE / "fly.py"]
+        ended = subprocess.run(command, cwd=folder, env=environment, stdout=log, stderr=log)
+    if ended.returncode:
+        results = [Result(flight.case, "the simulation failed")]
+    else:
+        results = [Result(*row) for row in json.loads((folder / "results.json").read_text())]
+    print(folder, *results, sep="\n  ", file=sys.stderr)
+    return [(flight, result) for result in results]
+
+
+def main():
+    arguments = parse_arguments()
+    flights = [
+        Flight(autopilot, binary, dict(arguments.set), arguments.pose_frame, feed, case, heading)
+        for autopilot in AUTOPILOTS
+        if (binary := getattr(arguments, autopilot))
+        for case, feed, heading in product(arguments.cases, arguments.feeds, arguments.headings)
+    ]
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        flown = pool.map(partial(fly_in_isolation, arguments.out), flights)
+        print(table(pair for pairs in flown for pair in pairs))
+
+
+main()

@@ -1,0 +1,13 @@
+# The simulated aircraft: VINS on the flight controller's IMU, over MAVROS.
+/**:
+  ros__parameters:
+    vins:
+      topic: odometry
+      config: ../../config/calibration/forward_camera_on_flight_imu.yaml
+    mount:
+      from_vins: true
+    camera_imu:
+      topic: ""
+    autopilot:
+      armed_topic: mavros/state
+      feed: mavros

@@ -1,0 +1,109 @@
+"""Stands in for MAVROS 2.12: its topics, QoS and conversions, with time sync settled.
+
+`mavros/state` is a Bool, armed or not, so that `mavros_msgs` is not needed.
+"""
+
+import numpy as np
+from frames import R_FRD_FLU, R_NED_ENU, ZERO, rotate, swap_attitude, swap_body, swap_world, yaw_of
+from geometry_msgs.msg import PoseStamped
+from link import TARGET, mavlink
+from nav_msgs.msg import Odometry
+from ros import BEST_EFFORT, BOOT, LATCHED, pose, quaternion, stamp, time_of, vector, wxyz, xyz
+from sensor_msgs.msg import Imu
+from std_msgs.msg import Bool
+from transforms3d.euler import euler2quat
+
+MILLI_G = 9.80665e-3  # m/s²
+POSITION_AND_YAW_ONLY = 0b1001_1111_1000
+
+
+def upper_triangle(covariance, R):
+    turn = np.kron(np.eye(2), np.transpose([rotate(R, axis) for axis in np.eye(3).tolist()]))
+    return (turn @ np.reshape(covariance, (6, 6)) @ turn.T)[np.triu_indices(6)].tolist()
+
+
+class Mavros:
+    def __init__(self, ros, link, pose_frame):
+        """MAVROS labels each pose LOCAL_FRD. Another `pose_frame` stands in for PX4's DDS."""
+        self._link, self._pose_frame, self._now = link, pose_frame, 0
+        self._attitude, self._raw = Imu(), Imu()
+        self._attitude.header.frame_id = self._raw.header.frame_id = "base_link"
+        self._attitude.linear_acceleration_covariance[0] = -1
+        self._raw.orientation_covariance[0] = -1
+        self._publish_attitude = ros.publisher(Imu, "mavros/imu/data", BEST_EFFORT)
+        self._publish_raw = ros.publisher(Imu, "mavros/imu/data_raw", BEST_EFFORT)
+        self._publish_pose = ros.publisher(PoseStamped, "mavros/local_position/pose", BEST_EFFORT)
+        publish_armed = ros.publisher(Bool, "mavros/state", LATCHED)
+        link.on("HEARTBEAT", lambda _: publish_armed(Bool(data=link.armed)))
+        link.on("TIMESYNC", self._on_timesync)
+        link.on("ATTITUDE", self._on_euler_angles)
+        link.on("ATTITUDE_QUATERNION", lambda m: self._on_attitude(m, (m.q1, m.q2, m.q3, m.q4)))
+        link.on("HIGHRES_IMU", lambda m: self._on_imu(m, 1.0, 1.0))
+        link.on("RAW_IMU", lambda m: self._on_imu(m, MILLI_G, 1e-3))
+        link.on("LOCAL_POSITION_NED", self._on_position)
+        ros.subscribe(Odometry, "mavros/odometry/out", self._send_odometry, 1)
+        ros.subscribe(PoseStamped, "mavros/setpoint_position/local", self._send_goal, BEST_EFFORT)
+
+    def tick(self, now):
+        self._now = now
+        self._link.deliver()
+
+    def _on_timesync(self, message):
+        if message.tc1 == 0:
+            self._link.mav.timesync_send((BOOT + self._now) * 1000, message.ts1)
+
+    def _on_euler_angles(self, message):
+        self._on_attitude(message, euler2quat(message.roll, message.pitch, message.yaw).tolist())
+
+    def _on_attitude(self, message, R_NED_FRD):
+        imu, rate = self._attitude, (message.rollspeed, message.pitchspeed, message.yawspeed)
+        imu.header.stamp = stamp(message.time_boot_ms * 1000)
+        imu.orientation = quaternion(swap_attitude(R_NED_FRD))
+        imu.angular_velocity = vector(swap_body(rate))
+        self._publish_attitude(imu)
+
+    def _on_imu(self, message, force_unit, rate_unit):
+        force = [force_unit * value for value in (message.xacc, message.yacc, message.zacc)]
+        rate = [rate_unit * value for value in (message.xgyro, message.ygyro, message.zgyro)]
+        imu = self._raw
+        imu.header.stamp = stamp(message.time_usec)
+        imu.linear_acceleration = self._attitude.linear_acceleration = vector(swap_body(force))
+        imu.angular_velocity = vector(swap_body(rate))
+        self._attitude.linear_acceleration_covariance[0] = 0
+        self._publish_raw(imu)
+
+    def _on_position(self, message):
+        p = swap_world((message.x, message.y, message.z))
+        local = PoseStamped(pose=pose(p, wxyz(self._attitude.orientation)))
+        local.header.stamp, local.header.frame_id = stamp(message.time_boot_ms * 1000), "map"
+        self._publish_pose(local)
+
+    def _send_odometry(self, message):
+        # With other names, MAVROS finds no transform and sends garbage.
+        assert (message.header.frame_id, message.child_frame_id) == ("odom", "base_link")
+        twist = message.twist.twist
+        self._link.mav.odometry_send(
+            BOOT + time_of(message),
+            self._pose_frame,
+            mavlink.MAV_FRAME_BODY_FRD,
+            *swap_world(xyz(message.pose.pose.position)),
+            swap_attitude(wxyz(message.pose.pose.orientation)),
+            *swap_body(xyz(twist.linear)),
+            *swap_body(xyz(twist.angular)),
+            upper_triangle(message.pose.covariance, R_NED_ENU),
+            upper_triangle(message.twist.covariance, R_FRD_FLU),
+            estimator_type=mavlink.MAV_ESTIMATOR_TYPE_VISION,
+        )
+
+    def _send_goal(self, message):
+        self._link.mav.set_position_target_local_ned_send(
+            (BOOT + time_of(message)) // 1000 % 2**32,
+            *TARGET,
+            mavlink.MAV_FRAME_LOCAL_NED,
+            POSITION_AND_YAW_ONLY,
+            *swap_world(xyz(message.pose.position)),
+            *ZERO,
+            *ZERO,
+            yaw=yaw_of(swap_attitude(wxyz(message.pose.orientation))),
+            yaw_rate=0.0,
+        )

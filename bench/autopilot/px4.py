@@ -1,0 +1,93 @@
+"""PX4 in lockstep: it gets simulated sensors over MAVLink, and answers each set with throttles."""
+
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+from frames import inverse, rotate, swap_body
+from link import LOOPBACK, mavlink
+from processes import PATIENCE_S, ROOT, start, wait_until_idle
+
+SIMULATOR_PORT = 4560
+EARTH_FIELD = (0.0, 0.21, -0.43)  # gauss, ENU
+SEA_LEVEL_HPA, HPA_PER_METRE = 1013.25, 0.12
+FIELD_NOISE, PRESSURE_NOISE = 0.002, 0.01  # gauss, hPa
+IMU_ONLY, ALL_SENSORS = 0b11_1111, 0b1_1011_1111_1111
+SLOW_SENSOR_PERIOD = 20_000  # µs
+OFFBOARD, AUTO, AUTO_LAND = 6, 4, 6
+
+
+def read_parameters(file):
+    """QGroundControl's format: system, component, name, value and type, between tabs."""
+    rows = [line.split("\t") for line in file.read_text().splitlines() if line[:1] != "#"]
+    return {name: value for _, _, name, value, _ in rows}
+
+
+class Px4:
+    STEP = 5000  # µs
+    TAKES_OFF_ON_SETPOINTS = True
+
+    def __init__(self, binary, overrides, link, random):
+        self._link, self._random, self._answering = link, random, False
+        parameters = read_parameters(ROOT / "config/autopilot/px4.params") | overrides
+        Path("parameters.sh").write_text(
+            "".join(f"param set {name} {value}\n" for name, value in parameters.items())
+        )
+        Path("etc").mkdir()
+        # PX4 names a lock in /tmp after its instance. No two live namespaces share this number.
+        instance = Path("/proc/self/ns/net").stat().st_ino % 2**31
+        with socket.create_server((LOOPBACK, SIMULATOR_PORT)) as server:
+            script = Path(__file__).with_name("px4_start.sh")
+            start([binary, "-d", "-i", instance, "-s", script], "autopilot.log")
+            server.settimeout(PATIENCE_S)
+            self._socket, _ = server.accept()
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._mav = mavlink.MAVLink(self._socket.makefile("wb", buffering=0))
+
+    def exchange(self, now, aircraft):
+        self._send_sensors(now, aircraft)
+        if not self._answering:
+            wait_until_idle()
+        self._socket.settimeout(PATIENCE_S if self._answering else 0)
+        with suppress(BlockingIOError):
+            while packet := self._socket.recv(4096):
+                for message in self._mav.parse_buffer(packet) or ():
+                    if message.get_type() == "HIL_ACTUATOR_CONTROLS":
+                        self._answering = "HEARTBEAT" in self._link.latest
+                        return message.controls[:4]
+            raise ConnectionError("PX4 has stopped; see autopilot.log")
+        return [0.0] * 4
+
+    def _send_sensors(self, now, aircraft):
+        (force, rate), gauss = aircraft.imu(), self._random.gauss
+        field = [gauss(b, FIELD_NOISE) for b in rotate(inverse(aircraft.R), EARTH_FIELD)]
+        self._mav.hil_sensor_send(
+            now,
+            *swap_body(force),
+            *swap_body(rate),
+            *swap_body(field),
+            abs_pressure=gauss(SEA_LEVEL_HPA - HPA_PER_METRE * aircraft.p[2], PRESSURE_NOISE),
+            diff_pressure=0.0,
+            pressure_alt=aircraft.p[2],
+            temperature=20.0,
+            fields_updated=IMU_ONLY if now % SLOW_SENSOR_PERIOD else ALL_SENSORS,
+        )
+
+    def prepare(self, wait):
+        streams = {"ATTITUDE_QUATERNION": 50, "HIGHRES_IMU": 200, "LOCAL_POSITION_NED": 30}
+        # Time sync needs 500 round trips, which take 50 s at the usual 10 Hz.
+        for kind, hz in (streams | {"TIMESYNC": 100}).items():
+            self._link.stream(kind, hz)
+            wait(0.1)
+        wait(8)
+        self._link.stream("TIMESYNC", 10)
+
+    def follow_setpoints(self):
+        self._link.set_mode(OFFBOARD)
+
+    @property
+    def follows_setpoints(self):
+        return self._link.latest["HEARTBEAT"].custom_mode >> 16 == OFFBOARD
+
+    def land(self):
+        self._link.set_mode(AUTO, AUTO_LAND)

@@ -1,0 +1,67 @@
+"""What truly happened, and what the autopilot was fed. `trace.csv` holds both at 10 Hz."""
+
+import csv
+import math
+from itertools import pairwise
+from pathlib import Path
+
+from frames import LevelFrame, degrees_between, swap_world, yaw_of
+from nav_msgs.msg import Odometry
+from ros import BEST_EFFORT, SECOND, time_of, wxyz, xyz
+from sensor_msgs.msg import Imu
+
+TRACE_PERIOD = SECOND // 10
+COLUMNS = ["x", "y", "z", "yaw_deg"]
+
+
+class Recorder:
+    def __init__(self, simulation):
+        self._simulation, self._truth, self._fed = simulation, {}, []
+        self._autopilot_yaw = math.nan
+        self._trace = csv.writer(Path("trace.csv").open("w", buffering=1))  # noqa: SIM115
+        names = [f"{who}_{name}" for who in ("true", "autopilot", "fed") for name in COLUMNS]
+        self._trace.writerow(["time_s", "armed", "mode", *names])
+        simulation.ros.subscribe(Odometry, "mavros/odometry/out", self._on_feed, BEST_EFFORT)
+        simulation.ros.subscribe(Imu, "mavros/imu/data", self._on_attitude, BEST_EFFORT)
+        simulation.tickers.append(self._tick)
+
+    def _on_feed(self, message):
+        p, R = xyz(message.pose.pose.position), wxyz(message.pose.pose.orientation)
+        self._fed.append((time_of(message), p, R))
+
+    def _on_attitude(self, message):
+        self._autopilot_yaw = yaw_of(wxyz(message.orientation))
+
+    def _tick(self, now):
+        aircraft, link = self._simulation.aircraft, self._simulation.link
+        self._truth[now] = aircraft.p, aircraft.R
+        if now % TRACE_PERIOD or "HEARTBEAT" not in link.latest:
+            return
+        local, unknown = link.latest.get("LOCAL_POSITION_NED"), (math.nan,) * 3
+        poses = [
+            (aircraft.p, yaw_of(aircraft.R)),
+            (swap_world((local.x, local.y, local.z)) if local else unknown, self._autopilot_yaw),
+            (self._fed[-1][1], yaw_of(self._fed[-1][2])) if self._fed else (unknown, math.nan),
+        ]
+        numbers = [f"{number:.3f}" for p, yaw in poses for number in (*p, math.degrees(yaw))]
+        mode = link.latest["HEARTBEAT"].custom_mode
+        self._trace.writerow([now / SECOND, int(link.armed), f"{mode:#x}", *numbers])
+
+    def positions(self, since):
+        return [p for time, (p, _) in self._truth.items() if time >= since]
+
+    def turn_deg(self, since):
+        """The furthest that the nose has turned."""
+        yaws = [yaw_of(R) for time, (_, R) in self._truth.items() if time >= since]
+        return max(degrees_between(yaw, yaws[0]) for yaw in yaws)
+
+    def silence_s(self, since):
+        """The longest gap in the feed."""
+        times = [since, *(time for time, *_ in self._fed if time > since), self._simulation.now]
+        return max(later - earlier for earlier, later in pairwise(times)) / SECOND
+
+    def frame_shift_m(self, since):
+        """How far the last fed position is from the truth, in the frame that was fed then."""
+        before, last = [fed for fed in self._fed if fed[0] <= since][-1], self._fed[-1]
+        frame = LevelFrame.between(*self._truth[before[0]], *before[1:])
+        return math.dist(frame.to_parent(last[1]), self._truth[last[0]][0])

@@ -1,0 +1,59 @@
+"""What is to be flown, what came of it, and the table."""
+
+import math
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+
+class Flight(NamedTuple):
+    autopilot: str
+    binary: str
+    parameters: dict
+    pose_frame: str
+    feed: str
+    case: str
+    heading_deg: int
+
+    @property
+    def yaw(self):
+        return math.radians(90 - self.heading_deg)
+
+    @property
+    def name(self):
+        return f"{self.autopilot}-{self.feed}-{self.case}-{self.heading_deg}"
+
+
+class Result(NamedTuple):
+    case: str
+    ending: str
+    error_m: float | None = None
+    turn_deg: float | None = None
+    silence_s: float | None = None
+    frame_shift_m: float | None = None
+
+
+MEASURES = {
+    "error_m": ("Error, m", ".2f"),
+    "turn_deg": ("Turn, °", ".0f"),
+    "silence_s": ("Feed silent, s", ".1f"),
+    "frame_shift_m": ("Fed frame moved, m", ".2f"),
+}
+
+
+def table(flown):
+    """Markdown, from pairs of a flight and a result. Each figure is the worst of all headings."""
+    groups = defaultdict(list)
+    for flight, result in flown:
+        groups[flight.autopilot, result.case, flight.feed].append(result)
+    rows = [["Autopilot", "Case", "Feed", *(title for title, _ in MEASURES.values()), "Ends"]]
+    rows.append(["---"] * len(rows[0]))
+    for key, results in groups.items():
+        endings = Counter(result.ending for result in results)
+        worst = [_worst(results, name, style) for name, (_, style) in MEASURES.items()]
+        rows.append([*key, *worst, ", ".join(f"{n} × {ending}" for ending, n in endings.items())])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _worst(results, name, style):
+    values = [value for result in results if (value := getattr(result, name)) is not None]
+    return format(max(values), style) if values else ""

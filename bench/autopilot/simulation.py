@@ -1,0 +1,82 @@
+"""One boot of an autopilot, its aircraft, VINS, MAVROS and the nodes, all on one clock.
+
+The clock waits for every process, so a busy computer makes a flight slower and no worse.
+"""
+
+import time
+from pathlib import Path
+from random import Random
+
+from ardupilot import ArduPilot
+from link import Link, mavlink
+from mavros import Mavros
+from processes import PATIENCE_S, Nodes, wait_until_idle
+from px4 import Px4
+from quadrotor import Quadrotor
+from ros import SECOND, Ros
+from vins import Vins
+
+HERE = Path(__file__).resolve().parent
+TICK = 10_000  # µs between exchanges with ROS
+# The nodes' timers run on the wall clock, so they would fall behind a much faster one.
+MAX_SPEED = 3
+# Starting a process takes real time, which the aircraft must fly through.
+RESTART = 4 * SECOND
+AUTOPILOTS = {"px4": Px4, "ardupilot": ArduPilot}
+FEEDS = {
+    "ours": lambda: Nodes("mission.launch.py", params=HERE / "aircraft.yaml"),
+    "plain": lambda: Nodes(HERE / "bridge.launch.py", aligned="false"),
+    "aligned": lambda: Nodes(HERE / "bridge.launch.py", aligned="true"),
+}
+
+
+class Simulation:
+    def __init__(self, flight):
+        random, self.now, self._killed_at = Random(flight.heading_deg), 0, None
+        self.ros, self.link, self._throttles = Ros(), Link(), [0.0] * 4
+        self.aircraft = Quadrotor(flight.yaw, random)
+        self.vins = Vins(self.ros, self.aircraft, random)
+        mavros = Mavros(self.ros, self.link, getattr(mavlink, f"MAV_FRAME_{flight.pose_frame}"))
+        self.tickers = [mavros.tick, self.vins.tick]
+        self._nodes = FEEDS[flight.feed]()
+        give_up = time.monotonic() + PATIENCE_S
+        while not self.ros.has_subscriber("odometry"):
+            assert time.monotonic() < give_up, "the nodes did not start; see nodes.log"
+            time.sleep(0.1)
+        kind = AUTOPILOTS[flight.autopilot]
+        self.autopilot = kind(flight.binary, flight.parameters, self.link, random)
+
+    def boot(self):
+        """As on an aircraft, the autopilot is up before VINS."""
+        booted = self.wait(PATIENCE_S, until=lambda: "HEARTBEAT" in self.link.latest)
+        assert booted, "the autopilot did not start; see autopilot.log"
+        self.autopilot.prepare(self.wait)
+        self.vins.restart()
+
+    def kill_nodes(self):
+        self._nodes.kill()
+        self._killed_at = self.now
+
+    def wait(self, seconds, until=lambda: False):
+        """Returns whether `until` came true in that time."""
+        end = self.now + seconds * SECOND
+        while self.now < end and not until():
+            self._tick()
+        return until()
+
+    def _tick(self):
+        earliest_end, step = time.monotonic() + TICK / SECOND / MAX_SPEED, self.autopilot.STEP
+        for _ in range(TICK // step):
+            self.now += step
+            self.aircraft.step(self._throttles, step / SECOND)
+            self._throttles = self.autopilot.exchange(self.now, self.aircraft)
+        self.ros.set_clock(self.now)
+        for tick in self.tickers:
+            tick(self.now)
+        time.sleep(max(earliest_end - time.monotonic(), 0))
+        if self._killed_at and self.now - self._killed_at < RESTART:
+            while self._nodes.seconds_since_kill() * SECOND < self.now - self._killed_at:
+                time.sleep(0.002)
+        else:
+            wait_until_idle()
+        self.ros.deliver()
