@@ -1,6 +1,5 @@
 import math
 import sys
-from collections import defaultdict
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,49 +7,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation as Scipy
 
-from support.scene import seconds, stamp
+from support.headset import HAND, Headset, row
+from support.scene import seconds
 from vins_mission_tf.chains.pico import PicoChain
 from vins_mission_tf.errors import InputError
 from vins_mission_tf.nodes.pico_sources import Sdk
-from vins_mission_tf.offline.host import ReplayHost
 from vins_mission_tf.settings import load_settings
-from vins_mission_tf.vr_samples import Buttons, VrPacket
-
-HAND = "right_controller"
-
-
-def row(x, y, z, about=(0, 0, 0)):
-    return np.array([[x, y, z, *Scipy.from_rotvec(np.radians(about)).as_quat()]])
-
-
-class Headset:
-    """Sends packets at 90 Hz, and keeps what the chain publishes."""
-
-    def __init__(self, **overrides):
-        values = {f"pico.{key}": value for key, value in overrides.items()}
-        self.chain = PicoChain(load_settings(None, {"pico.sdk": True} | values))
-        self.host, self.frame, self.sent = ReplayHost([self.chain]), 0, defaultdict(list)
-        for port in self.host.outputs:
-            self.host.listen(port, self.sent[port.topic.removeprefix("/pico/")].append)
-
-    def wait(self, frames):
-        self.frame += frames
-        self.host.advance(stamp(self.frame / 90))
-
-    def send(self, grip=None, clock=None, **poses):
-        self.wait(1)
-        buttons = {} if grip is None else {"right": Buttons(grip=grip)}
-        self.chain.direct.deliver(VrPacket(clock or self.host.now, poses, buttons), self.host.now)
-
-    def sweep(self, start, end, frames=45, grip=None, **others):
-        for x in np.linspace(start, end, frames):
-            self.send(grip, **{HAND: row(x, 1.2, -0.4)}, **others)
-
-    def positions(self, name):
-        return np.array([sample.pose.p for sample in self.sent[name]])
-
-    def message(self):
-        return self.chain.status(self.host.now).message
+from vins_mission_tf.vr_samples import Buttons
 
 
 def test_every_device_follows_the_formula_with_one_stamp_and_its_own_frame():
@@ -226,3 +189,26 @@ def test_polling_the_sdk(monkeypatch):
         "tracker:S",
     }
     assert packet.buttons["right"] == (0.1, 0.2, 0.3, 0.4, False, True, False, False)
+
+
+@pytest.mark.parametrize("frames_between", [0, 1, 8])
+@pytest.mark.parametrize("moving", [0, 0.001])
+@pytest.mark.parametrize(("device", "joints"), [(HAND, 1), ("head", 1), ("body", 24)])
+def test_a_quarter_turn_in_one_packet_is_a_jump(device, joints, moving, frames_between):
+    headset = Headset()
+    for n in range(20):
+        rows = [row(0.1 + moving * n, 1 + joint / 50, 0) for joint in range(joints)]
+        rows[-1][0, 3:] = row(0, 0, 0, (0, 0, 90 * (n == 19)))[0, 3:]
+        headset.wait(frames_between)
+        headset.send(**{device: np.vstack(rows)})
+    assert len(headset.sent[device]) == len(headset.sent["/tf"]) == 19
+    assert [e.detail for e in headset.events("jump")] == [f"{device}: jumped 90° in one packet"]
+
+
+def test_a_fast_wrist_and_a_negated_quaternion_are_not_jumps():
+    headset = Headset()
+    for n in range(90):
+        pose = row(0.1 + n / 1000, 1, 0, (1500 * n / 90, 0, 0))
+        pose[0, 3:] *= (-1) ** n
+        headset.send(**{HAND: pose})
+    assert (len(headset.sent[HAND]), headset.host.events) == (90, [])

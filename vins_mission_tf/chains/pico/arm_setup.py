@@ -48,8 +48,6 @@ def arm_setups(settings: Settings) -> list[ArmSetup]:
         arms = [arm._replace(home=Pose()) for arm in arms]
     for arm in arms:
         _check_home(settings, arm)
-    if len(arms) > 1 and arms[0].servo_topic and arms[0].servo_topic == arms[1].servo_topic:
-        raise settings.error("pico.left_servo_topic", "is the same as pico.right_servo_topic")
     return arms
 
 

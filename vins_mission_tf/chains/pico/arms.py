@@ -66,6 +66,10 @@ class Arms:
 def _publisher(
     chain: Chain, setup: ArmSetup, link: tuple[str, str], tf_output: Output[Transforms]
 ) -> Callable[[StampedPose], None]:
+    if any(output.topic == setup.servo_topic for output in chain.outputs):
+        raise chain.settings.error(
+            f"pico.{setup.side}_servo_topic", f"{setup.servo_topic} is already published"
+        )
     topics = {chain.settings.resolve(f"pico/{setup.side}_target"), setup.servo_topic} - {""}
     outputs: list[Output[StampedPose]] = [
         chain.add_output(Output(topic, "geometry_msgs/msg/PoseStamped", link[:1]))

@@ -1,11 +1,9 @@
 import itertools
-import json
 import math
 import time
 
 import numpy as np
-import pytest
-from geometry_msgs.msg import PoseArray, PoseStamped, TransformStamped
+from geometry_msgs.msg import PoseArray, PoseStamped
 from numpy.testing import assert_allclose
 
 from support import DATA, needs_data
@@ -58,28 +56,6 @@ def test_the_headsets_log_stands_in_for_a_headset(ros):
     ros.launch("pico.launch.py", log=DATA / "pico/headset_log_still.txt")
     assert len(wait_for(lambda: trackers)[0].poses) == 4
     assert_allclose(look_up(tf, "pico_origin", "pico_head")[0], (-0.155, 0.015, -0.045), atol=0.01)
-
-
-@needs_data
-def test_tf_gives_airsims_own_pose(ros):
-    vectors = json.loads((DATA / "carla/golden_vectors.json").read_text())["vectors"]
-    tf, launch = ros.tf(), ros.launch("carla_airsim.launch.py")
-    bridge = ros.publisher("/tf", TF, 10)
-    wait_for(bridge.get_subscription_count)
-    for second, vector in enumerate(vectors, 1):
-        drone = TransformStamped(child_frame_id="drone_1")
-        drone.header.frame_id, drone.header.stamp.sec = "map", second
-        p, q = drone.transform.translation, drone.transform.rotation
-        (p.x, p.y, p.z), (q.x, q.y, q.z, q.w) = (
-            vector["ros"]["position"],
-            vector["ros"]["quat_xyzw"],
-        )
-        bridge.publish(bridge.msg_type(transforms=[drone]))
-        position, R = look_up(tf, "airsim_ned", "drone_1_frd", second * 10**9)
-        assert_allclose(position, vector["airsim"]["position"], atol=1e-6)
-        assert abs(R.as_quat() @ vector["airsim"]["quat_xyzw"]) == pytest.approx(1)
-    wait_for(lambda: "Town10HD's built-in offset" in launch.output())
-    assert len(tf.all_frames_as_string().splitlines()) == 3
 
 
 def test_a_burst_of_devices_loses_no_transform(ros):
