@@ -39,8 +39,9 @@ setup(
     extras_require={"pico": ["xrobotoolkit-sdk"]},
     entry_points={
         "console_scripts": [
-            f"alignment_node = {NAME}.nodes.alignment:main",
-            f"imu_node = {NAME}.nodes.imu:main",
+            f"mission_nodes = {NAME}.nodes.mission:mission_nodes",
+            f"alignment_node = {NAME}.nodes.mission:alignment_node",
+            f"imu_node = {NAME}.nodes.mission:imu_node",
             f"pico_node = {NAME}.nodes.pico:main",
             f"static_tf_node = {NAME}.nodes.static_tf:main",
             f"bag_player = {NAME}.player:main",

@@ -85,7 +85,7 @@ def pauses(folder):
     with open_bag(folder / "10/bag") as bag:
         receivers = host.receivers(bag)
         garbage.take_over()
-        timer = Every(garbage.PERIOD)
+        timer = Every(garbage.PERIOD_NS)
         host.each_tick.append(lambda now: timer.due(now) and garbage.collect_young())
         for message in bag.messages(receivers):
             start = time.thread_time_ns()

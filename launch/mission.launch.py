@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchDescription
+from launch import LaunchContext, LaunchDescription
 
 from vins_mission_tf.chains.mission import mission_chains
 from vins_mission_tf.errors import InputError
 from vins_mission_tf.nodes.launching import Launch, describe
+from vins_mission_tf.nodes.respawn import Respawn
 from vins_mission_tf.nodes.topics import message_class
 
 
@@ -18,22 +19,26 @@ def _actions(launch: Launch) -> list[Any]:
     if bag and not Path(bag).expanduser().exists():
         raise InputError(f"bag:={bag}: no such file or folder")
     launch.use_sim_time |= bool(bag)
-    respawn = launch.flag("respawn")
-    nodes = []
+    # A missing px4_msgs stops the launch here, and not the node again and again.
     for chain in mission_chains(settings):
-        # A missing px4_msgs stops the launch here, and not the node again and again.
         for port in chain.outputs:
             message_class(port.msgtype)
-        nodes.append(launch.node(chain.name, respawn=respawn, respawn_delay=1.0))
-    nodes.append(launch.node("static_tf_node", {"tf.static": "mount"}))
+    respawn = Respawn("mission_nodes") if launch.flag("respawn") else None
+    nodes = [launch.node("mission_nodes", {"tf.static": "mount"}, on_exit=respawn)]
     if bag:
-        nodes.append(launch.node("bag_player", arguments=[str(Path(bag).expanduser())]))
+        path = str(Path(bag).expanduser())
+        nodes.append(launch.node("bag_player", arguments=[path], on_exit=_fail_with_player))
     return nodes + launch.rviz("mission.rviz", settings.frame(settings.tf.mission))
+
+
+def _fail_with_player(exited: Any, context: LaunchContext) -> None:
+    if exited.returncode > 0 and not context.is_shutdown:
+        raise InputError("bag:= cannot be played; bag_player has given the reason above")
 
 
 def generate_launch_description() -> LaunchDescription:
     return describe(
         _actions,
         bag=("", "Play this recording's input topics to the nodes, on sim time."),
-        respawn=("true", "Restart a node that dies."),
+        respawn=("true", "Restart the nodes if their process dies."),
     )

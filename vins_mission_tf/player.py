@@ -5,7 +5,6 @@ It reads every bag that `replay` reads, ROS 1 included, and needs no rosbag2.
 
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -23,11 +22,11 @@ from .samples import SECOND
 from .settings import Settings
 from .wire.cdr import Writer
 
-PERIOD = SECOND // 200
+PERIOD_NS = SECOND // 200
 DEPTH = 200
-SUBSCRIBER_PATIENCE = 20 * SECOND
-# A match on our side comes a moment before the subscriber's own.
-SETTLING = SECOND
+SUBSCRIBER_TIMEOUT_NS = 20 * SECOND
+# DDS tells us of a match a moment before it tells the subscriber.
+SETTLING_NS = SECOND
 
 
 class Player:
@@ -45,7 +44,7 @@ class Player:
         self._recording = recording = stack.enter_context(open_bag(Path(arguments[0])))
         match_recorder_clock(recording, settings)
         host = ReplayHost(mission_chains(settings))
-        self._listeners = Counter(port.topic for port in host.inputs)
+        self._reader_names = {chain.name for chain in host.chains}
         self._publishers = {
             topic: node.create_publisher(
                 message_class(recording.topics[topic]), topic, qos(Delivery.RELIABLE, DEPTH)
@@ -54,22 +53,28 @@ class Player:
         }
         self._clock = node.create_publisher(message_class("rosgraph_msgs/msg/Clock"), "/clock", 10)
         steps = self._play()
-        loop.every(PERIOD, lambda: next(steps, None))
+        loop.every(PERIOD_NS, lambda: next(steps, None))
 
     def _set_clock(self, now: int) -> None:
         self._clock.publish(Writer().put("iI", *divmod(now, SECOND)).bytes())
 
+    def _has_reader(self, topic: str) -> bool:
+        """One of our nodes must be among the subscribers: rviz2 or a recorder may come first."""
+        publisher = self._publishers[topic]
+        readers = self._node.get_subscriptions_info_by_topic(publisher.topic_name)
+        ours = any(reader.node_name in self._reader_names for reader in readers)
+        return bool(ours and publisher.get_subscription_count())
+
     def _play(self) -> Iterator[None]:
         """Yields whenever it is too early to go on."""
         start = self._recording.start
-        give_up = time.monotonic_ns() + SUBSCRIBER_PATIENCE
+        give_up = time.monotonic_ns() + SUBSCRIBER_TIMEOUT_NS
         while time.monotonic_ns() < give_up and not all(
-            publisher.get_subscription_count() >= self._listeners[topic]
-            for topic, publisher in self._publishers.items()
+            self._has_reader(topic) for topic in self._publishers
         ):
             self._set_clock(start)
             yield
-        offset = start - time.monotonic_ns() - SETTLING
+        offset = start - time.monotonic_ns() - SETTLING_NS
         clock = 0
         for topic, receipt, raw in self._recording.messages(self._publishers):
             while receipt > clock:
@@ -80,7 +85,7 @@ class Player:
         for remark in self._recording.remarks:
             self._node.get_logger().warning(remark)
         # The nodes see the silence, and their last messages leave before we do.
-        end = clock + SETTLING
+        end = clock + SETTLING_NS
         while (clock := time.monotonic_ns() + offset) < end:
             self._set_clock(clock)
             yield

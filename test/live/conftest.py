@@ -1,5 +1,6 @@
 import itertools
-import os
+import socket
+from contextlib import suppress
 
 import pytest
 
@@ -7,12 +8,17 @@ pytest.importorskip("rclpy", reason="no ROS 2 is sourced; scripts/test provides 
 
 from support.live import Ros
 
-WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
-DOMAINS = itertools.cycle(range(20 + 10 * WORKER, 30 + 10 * WORKER))
+DOMAINS = itertools.cycle(range(20, 60))
 
 
 @pytest.fixture
 def ros(tmp_path):
-    ros = Ros(next(DOMAINS), tmp_path)
-    yield ros
-    ros.close()
+    """Its ROS domain is used by no other test on this computer, and its saved state is its own."""
+    with socket.socket(socket.AF_UNIX) as lock:
+        for domain in DOMAINS:
+            with suppress(OSError):
+                lock.bind(f"\0vins_mission_tf-test-domain-{domain}")
+                break
+        ros = Ros(domain, tmp_path)
+        yield ros
+        ros.close()

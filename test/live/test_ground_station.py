@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from support import ROOT
-from support.live import wait_for
+from support.live import executable, wait_for
 from vins_mission_tf.offline.simulation import Flight, simulate
 
 POSES, TF = "/mission/fast_odometry", "/tf"
@@ -23,7 +23,9 @@ def ip(*words):
 
 
 @pytest.fixture
-def hosts():
+def hosts(ros):
+    ros.environment.pop("ROS_LOCALHOST_ONLY", None)
+    ros.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
     air, ground = (f"vmtf{os.getpid()}{name}" for name in "ag")
     if not (shutil.which("ip") and ip("netns", "add", air)):
         pytest.skip("network namespaces need root and iproute2")
@@ -48,8 +50,6 @@ def arrivals(process, topic):
 
 def test_losing_the_link_does_not_hold_up_the_aircraft(hosts, ros, tmp_path):
     air, ground = (["ip", "netns", "exec", host] for host in hosts)
-    ros.environment.pop("ROS_LOCALHOST_ONLY", None)
-    ros.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
     simulate(Flight(duration=50, rest=8), tmp_path / "flight")
     station = ros.start(*ground, *LISTEN, f"{TF}=tf2_msgs/msg/TFMessage")
     controller = ros.start(*air, *LISTEN)
@@ -70,3 +70,27 @@ def test_losing_the_link_does_not_hold_up_the_aircraft(hosts, ros, tmp_path):
     assert arrivals(station, POSES)[-1] < cut + 1
     assert len(pauses) > 0.8 * 12 * 200
     assert pauses.max() < 1
+
+
+def test_a_second_node_on_another_computer_gives_way_when_the_link_comes_up(hosts, ros, tmp_path):
+    air, ground = (["ip", "netns", "exec", host] for host in hosts)
+    node = [executable("alignment_node"), "--ros-args", "-p", "vins.pose_of:=aircraft"]
+    ready = "/mission/ready"
+    listen = [*LISTEN[:2], f"{ready}=std_msgs/msg/Bool"]
+    # A queue of no length drops every packet, and DDS still sees a working interface.
+    for host in (air, ground):
+        cut = [*host, "tc", "qdisc", "add", "dev", "radio", "root", "pfifo", "limit", "0"]
+        assert subprocess.run(cut).returncode == 0
+    first, heard = ros.start(*air, *node), ros.start(*air, *listen)
+    wait_for(lambda: len(arrivals(heard, ready)) > 10)
+    (tmp_path / "ground").mkdir()
+    ros.environment["VINS_MISSION_TF_STATE_DIR"] = str(tmp_path / "ground")
+    second, heard = ros.start(*ground, *node), ros.start(*ground, *listen)
+    wait_for(lambda: len(arrivals(heard, ready)))
+
+    for host in (air, ground):
+        assert subprocess.run([*host, "tc", "qdisc", "del", "dev", "radio", "root"]).returncode == 0
+    # Once as it gives way, and once more after it has started again.
+    wait_for(lambda: second.output().count(f"(pid {first.popen.pid} on") == 2)
+    assert f"(pid {second.popen.pid} on" in first.output()
+    assert "another alignment node publishes" not in first.output()

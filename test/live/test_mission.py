@@ -65,7 +65,7 @@ def test_a_real_flight_gives_the_replays_poses_and_tf_agrees(ros, tmp_path):
     )
 
 
-def test_a_relatch_reaches_every_listener_and_the_imu_node(ros, tmp_path):
+def test_each_node_runs_alone_and_a_relatch_reaches_every_listener(ros, tmp_path):
     scene = scene_with(
         position=lambda t: (
             move((1, 0, 0), 3, 5)(t) + np.outer(ease(t, 16, 17) * np.sin(2 * t), (0, 0.2, 0))
@@ -75,7 +75,10 @@ def test_a_relatch_reaches_every_listener_and_the_imu_node(ros, tmp_path):
     )
     early, status = ros.tf(), ros.statuses()
     accelerations = ros.record("/mission/flight_imu/acceleration", ACCEL)
-    launch = ros.launch("mission.launch.py", params=params(tmp_path))
+    file = ("-p", f"params_file:={params(tmp_path)}")
+    imu_node, *_ = [
+        ros.run(name, *file) for name in ("imu_node", "alignment_node", "static_tf_node")
+    ]
     wait_for(lambda: "no message on /odometry" in status("/alignment_node"))
     sensors = Sensors(ros, data := scene.streams())
     sensors.play(data)
@@ -94,7 +97,8 @@ def test_a_relatch_reaches_every_listener_and_the_imu_node(ros, tmp_path):
 
     # The aircraft now weaves north, along the new x, and the restarted node must know it.
     wait_for(lambda: sensors.seconds() > 17)
-    launch.child("imu_node").kill()
+    imu_node.popen.kill()
+    ros.run("imu_node", *file)
     killed = sensors.seconds() + 0.5
     after = wait_for(
         lambda: (
@@ -137,7 +141,7 @@ def test_publishers_die_and_return_and_a_respawned_node_stays_silent_in_flight(r
         sensors.revive(topic)
     wait_for(lambda: len(poses) > count + 10 and ready[-1].data)
 
-    launch.child("alignment_node").kill()
+    launch.child("mission_nodes").kill()
     killed = sensors.seconds()
     wait_for(lambda: "is not at rest" in status("/alignment_node"))
     assert not ready[-1].data
@@ -149,7 +153,7 @@ def test_publishers_die_and_return_and_a_respawned_node_stays_silent_in_flight(r
         )
 
     assert launch.stop() == 0
-    assert launch.output().count("process has finished cleanly") == 3
+    assert launch.output().count("process has finished cleanly") == 1
     assert "Traceback" not in launch.output()
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -72,10 +73,14 @@ class Process:
         return self._log.read_text()
 
     def child(self, name):
-        children = psutil.Process(self.popen.pid).children()
-        return next(
-            child for child in children if any(name in word for word in child.cmdline()[:2])
-        )
+        def running():
+            for child in psutil.Process(self.popen.pid).children():
+                with suppress(psutil.Error):
+                    if any(name in word for word in child.cmdline()[:2]):
+                        return child
+            return None
+
+        return wait_for(running)
 
     def stop(self):
         """As Ctrl-C does. Returns the exit code."""
@@ -90,7 +95,11 @@ class Process:
 
 class Ros:
     def __init__(self, domain, folder):
-        self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain), "PYTHONUNBUFFERED": "1"}
+        self.environment = os.environ | {
+            "ROS_DOMAIN_ID": str(domain),
+            "PYTHONUNBUFFERED": "1",
+            "VINS_MISSION_TF_STATE_DIR": str(folder),
+        }
         self._folder, self._processes, self._threads, self._listeners = folder, [], [], []
         self._closing = threading.Event()
         self._context = rclpy.Context()
@@ -145,6 +154,11 @@ class Ros:
         return lambda name: next(
             (s.message for a in arrays[::-1] for s in a.status if s.name == name), ""
         )
+
+    def all_statuses(self):
+        """A function that gives every status message of a node so far, one a line."""
+        arrays = self.record("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+        return lambda name: "\n".join(s.message for a in arrays for s in a.status if s.name == name)
 
     def tf(self, seconds=10):
         buffer = Buffer(rclpy.duration.Duration(seconds=seconds))

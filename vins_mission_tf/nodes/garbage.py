@@ -6,12 +6,12 @@ hold no cycles and are freed by reference counting, so it need only look at what
 
 import gc
 
-PERIOD = 200_000_000
+PERIOD_NS = 200_000_000
 
 
 def take_over() -> None:
-    """From here on, `collect_young` must be called every `PERIOD` nanoseconds."""
-    gc.collect()
+    """From here on, `collect_young` must be called every `PERIOD_NS`."""
+    gc.freeze()
     gc.disable()
 
 

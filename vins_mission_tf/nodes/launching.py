@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import PackageNotFoundError, get_package_share_directory
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
@@ -49,7 +49,7 @@ class Launch:
             namespace=self.settings.context.namespace or None,
             parameters=[{**values, "use_sim_time": self.use_sim_time}],
             output="screen",
-            # numpy's worker threads would only spin: our matrices are 6×6.
+            # Our matrices are small, so numpy's worker threads would only waste CPU time.
             additional_env={"OPENBLAS_NUM_THREADS": "1"},
             **options,
         )
@@ -58,6 +58,10 @@ class Launch:
         """rviz2 with a shipped configuration, if it was asked for."""
         if not self.flag("rviz"):
             return []
+        try:
+            get_package_share_directory("rviz2")
+        except PackageNotFoundError:
+            raise InputError("rviz:=true needs the package rviz2; install and source it") from None
         file = Path(get_package_share_directory(PACKAGE), "config", config)
         return [
             Node(
@@ -78,5 +82,20 @@ def describe(
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in (ARGUMENTS | more_arguments).items()
     ]
-    start = OpaqueFunction(function=lambda context: actions(Launch(context)))
-    return LaunchDescription([*declared, start])
+
+    def start(context: LaunchContext) -> list[Any]:
+        return [
+            step for action in actions(Launch(context)) for step in (action, _waited_for(action))
+        ]
+
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def _waited_for(action: Any) -> OpaqueFunction:
+    """If a later action fails, launch forgets the processes before it and exits without them."""
+
+    def wait(context: LaunchContext) -> None:
+        if future := action.get_asyncio_future():
+            context.add_completion_future(future)
+
+    return OpaqueFunction(function=wait)

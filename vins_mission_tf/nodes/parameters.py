@@ -1,6 +1,7 @@
 """Settings from a node's ROS parameters, and back into them."""
 
 import sys
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,39 +9,46 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from ..errors import InputError
 from ..settings import Settings, load_settings
 
 # rclpy's own parameters.
 _FOREIGN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
-def declare_settings(node: Node) -> Settings:
-    """Loads `params_file`, applies `-p` overrides, and shows the result to `ros2 param`."""
-    given = {
-        name: parameter.value
-        for name, parameter in node.get_parameters_by_prefix("").items()
-        if not name.startswith(_FOREIGN)
-    }
+def read_settings(nodes: Sequence[Node]) -> Settings:
+    """Loads `params_file` and applies `-p` overrides. The nodes of one process share the result."""
+    given: dict[str, object] = {}
+    for node in nodes:
+        for name, parameter in node.get_parameters_by_prefix("").items():
+            value = _plain(parameter.value)
+            if not name.startswith(_FOREIGN) and given.setdefault(name, value) != value:
+                raise InputError(f"{name}: differs between the nodes of one process")
     file = given.pop("params_file", None)
-    overrides = {name: _plain(value) for name, value in given.items()}
-    if isinstance(config := overrides.get("vins.config"), str):
-        overrides["vins.config"] = _beside_ros_file(config)
-    settings = load_settings(file or None, overrides, node.get_namespace())
+    if isinstance(config := given.get("vins.config"), str):
+        given["vins.config"] = _beside_ros_file(config)
+    if any(node.get_parameter("use_sim_time").value for node in nodes):
+        given["use_sim_time"] = True
+    return load_settings(str(file) if file else None, given, nodes[0].get_namespace())
 
-    for name, value, declaration in settings.parameters():
-        if name not in given:
-            descriptor = ParameterDescriptor(description=declaration.help, dynamic_typing=True)
-            node.declare_parameter(name, _plain(value), descriptor)
+
+def show_settings(node: Node, settings: Settings) -> None:
+    """Declares every parameter for `ros2 param`, and refuses changes from then on."""
+    declarations = [
+        (name, _plain(value), ParameterDescriptor(description=its.help, dynamic_typing=True))
+        for name, value, its in settings.parameters()
+        if not node.has_parameter(name)
+    ]
+    node.declare_parameters("", declarations)
     if settings.context.use_sim_time:
         node.set_parameters([Parameter("use_sim_time", value=True)])
     node.add_on_set_parameters_callback(
         lambda _: SetParametersResult(successful=False, reason="read once; restart the node")
     )
-    return settings
 
 
 def _plain(value: object) -> object:
-    """A value that both ROS and the loader take. One that is left to be worked out shows as ""."""
+    """A value of a type that both ROS and the loader accept. An unset parameter shows as ""."""
     if isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, Path) or value is None:
@@ -49,7 +57,7 @@ def _plain(value: object) -> object:
 
 
 def _beside_ros_file(name: str) -> str:
-    """ROS's `--params-file` forgets where a value came from, and paths are relative to that."""
+    """A path is relative to the file that gives it, but ROS does not say which file that was."""
     for flag, file in pairwise(sys.argv):
         if flag == "--params-file" and (beside := Path(file).parent / name).is_file():
             return str(beside)

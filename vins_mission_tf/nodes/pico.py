@@ -26,7 +26,7 @@ def _start(stack: ExitStack, node: Node, settings: Settings, loop: Loop) -> Host
         settings.pico.sdk or settings.pico.log or not node.get_parameter("use_sim_time").value
     )
     chain = PicoChain(settings, time.monotonic_ns if real_time else None)
-    host = Host(node, chain, loop, fed_directly=[chain.direct, *chain.tf_inputs])
+    host = Host({chain: node}, loop, fed_directly=[chain.direct, *chain.tf_inputs])
     for port in chain.tf_inputs:
         listen_to_tf(node, loop, port, host.now)
     if settings.pico.sdk:

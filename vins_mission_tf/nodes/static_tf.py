@@ -1,29 +1,24 @@
-"""`static_tf_node`: frames that never change, so the stock broadcaster serves."""
+"""`static_tf_node`: frames that never change."""
 
 from rclpy.node import Node
-from rclpy.serialization import deserialize_message
-from tf2_msgs.msg import TFMessage
-from tf2_ros import StaticTransformBroadcaster
 
-from ..chains.static_frames import carla_frames, mount_frames
+from ..chains.static_frames import carla_frames, mount_frames, static_tf_output
 from ..samples import Transforms
 from ..settings import Settings
-from ..wire import encode
 from .loop import Loop
+from .publisher import Publishers
 from .run import run_node
 
 
-def _broadcast(node: Node, settings: Settings, _: Loop) -> object:
+def broadcast(node: Node, settings: Settings, loop: Loop) -> None:
     carla = settings.tf.static == "carla"
-    fixed = carla_frames(settings) if carla else mount_frames(settings)
+    frames = carla_frames(settings) if carla else mount_frames(settings)
     if carla:
         node.get_logger().info(settings.carla.describe())
-    frames = Transforms.of(node.get_clock().now().nanoseconds, fixed)
-    message = deserialize_message(encode.transforms()(frames), TFMessage)
-    broadcaster = StaticTransformBroadcaster(node)
-    broadcaster.sendTransform(message.transforms)
-    return broadcaster
+    output = static_tf_output()
+    Publishers(loop).advertise(node, output)
+    output.send(Transforms.of(node.get_clock().now().nanoseconds, frames))
 
 
 def main() -> int:
-    return run_node("static_tf_node", _broadcast)
+    return run_node("static_tf_node", broadcast)

@@ -1,0 +1,205 @@
+"""The process that holds the aircraft's nodes, on real ROS 2."""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+
+import numpy as np
+import psutil
+import pytest
+from ament_index_python.packages import get_packages_with_prefixes
+from rcl_interfaces.srv import GetParameters
+from rosgraph_msgs.msg import Clock
+
+from support import ROOT
+from support.live import LATCHED, Sensors, stamp_of, wait_for
+from support.scene import Scene
+
+ODOMETRY, ACCEL = "nav_msgs/msg/Odometry", "geometry_msgs/msg/AccelStamped"
+ALIGNMENT = "/alignment_node"
+# A test machine under load may pause the publishers for longer than an aircraft would allow.
+PARAMS = "vins: {topic: odometry, pose_of: camera}\nmount.rpy_deg: [0, 20, 0]\nguard.max_age: 1\n"
+
+
+@pytest.fixture
+def params(tmp_path):
+    (tmp_path / "params.yaml").write_text(PARAMS)
+    return tmp_path / "params.yaml"
+
+
+def altered(ros, what, params, *more):
+    script = ROOT / "test/support/altered_nodes.py"
+    return ros.start(
+        sys.executable, script, what, "--ros-args", "-p", f"params_file:={params}", *more
+    )
+
+
+def rest_on_the_ground(ros):
+    """Returns the poses and the accelerations, once both have begun."""
+    poses = ros.record("/mission/odometry", ODOMETRY)
+    accelerations = ros.record("/mission/flight_imu/acceleration", ACCEL)
+    scene = Scene(mount_rpy=(0, 20, 0), sensors=("odometry", "attitude", "flight"), duration=60)
+    Sensors(ros, data := scene.streams()).play(data)
+    wait_for(lambda: poses and accelerations)
+    return poses, accelerations
+
+
+def wait_for_more(messages, count=5):
+    enough = len(messages) + count
+    wait_for(lambda: len(messages) >= enough)
+
+
+def test_the_launch_is_one_process_and_a_second_launch_stays_silent(ros, params):
+    statuses = ros.all_statuses()
+    first = ros.launch("mission.launch.py", params=params)
+    poses, _ = rest_on_the_ground(ros)
+    (process,) = psutil.Process(first.popen.pid).children()
+    for name in ("alignment_node", "imu_node", "static_tf_node"):
+        (value,) = ros.call(f"/{name}/get_parameters", GetParameters, names=["vins.pose_of"]).values
+        assert value.string_value == "camera"
+    wait_for(lambda: "ready" in statuses("/imu_node"))
+
+    second = ros.launch("mission.launch.py", params=params)
+    intruder = second.child("mission_nodes").pid
+    wait_for(lambda: f"(pid {intruder} on" in statuses(ALIGNMENT))
+    wait_for(lambda: f"(pid {process.pid} on" in statuses(ALIGNMENT))
+    assert f"(pid {intruder} on" in first.output()
+    assert f"(pid {process.pid} on" in second.output()
+    wait_for_more(poses)
+    assert min(np.diff([stamp_of(pose) for pose in poses])) > 0
+    for topic in ("/odometry", "/mavros/imu/data", "/mavros/imu/data_raw"):
+        assert ros.node.count_subscribers(topic) == 1
+    for topic in ("/mission/odometry", "/mission/ready", "/mission/flight_imu/acceleration"):
+        assert ros.node.count_publishers(topic) == 1
+
+    # Neither the waiting node nor the dead one's ghost in the graph takes the respawn's place.
+    process.kill()
+    wait_for(lambda: first.output().count(f"(pid {intruder} on") == 2)
+    assert "another alignment node publishes" not in first.output()
+    assert "latch" not in second.output()
+    assert "stock executor" not in first.output()
+
+
+def test_an_exception_is_reported_and_only_one_that_stops_the_pose_ends_the_process(ros, params):
+    status = ros.statuses()
+    nodes = altered(ros, "bugs", params)
+    poses, _ = rest_on_the_ground(ros)
+    fast = ros.record("/mission/fast_odometry", ODOMETRY)
+    nodes.popen.send_signal(signal.SIGUSR1)
+    wait_for(lambda: "internal error: ZeroDivisionError at altered_nodes" in status("/imu_node"))
+    wait_for_more(poses, 30)
+    wait_for_more(fast)
+    assert "internal error" not in status(ALIGNMENT)
+    assert nodes.output().count("Traceback") == 1
+
+    nodes.popen.send_signal(signal.SIGUSR2)
+    assert nodes.popen.wait(30) == 1
+
+
+@pytest.mark.parametrize("what", ["no_handles", "timer"])
+def test_the_stock_executor_takes_over_and_says_so_once(ros, params, what):
+    nodes = altered(ros, what, params)
+    rest_on_the_ground(ros)
+    assert ros.call("/mission/relatch").success
+    if what == "timer":
+        wait_for(lambda: nodes.output().count("the timer ran") > 100)
+    assert nodes.stop() == 0
+    assert nodes.output().count("stock executor") == 1
+
+
+def test_a_listener_with_the_wrong_qos_is_logged_and_publishers_are_counted(ros, params):
+    nodes = altered(ros, "print_publishers", params)
+    ros.record("/mission/pose", "geometry_msgs/msg/PoseStamped", LATCHED)
+    for _ in range(2):
+        ros.publisher("/odometry", ODOMETRY)
+    wait_for(lambda: "incompatible QoS" in nodes.output())
+    wait_for(lambda: "/odometry has 2" in nodes.output())
+
+
+def test_state_outlives_a_kill_but_not_the_simulation(ros, params, tmp_path):
+    def simulate():
+        clock = ros.publisher("/clock", "rosgraph_msgs/msg/Clock")
+
+        def run():
+            message = Clock()
+            message.clock.sec, message.clock.nanosec = divmod(time.monotonic_ns(), 10**9)
+            clock.publish(message)
+
+        return clock, ros.node.create_timer(0.02, run)
+
+    def live_until_saved(*arguments):
+        nodes = altered(ros, "pid_as_state", params, *arguments)
+        saved = f'"pid": {nodes.popen.pid}}}'
+        wait_for(lambda: any(saved in text for text in saved_files()))
+        nodes.popen.kill()
+        nodes.popen.wait()
+        return nodes
+
+    def saved_files():
+        return [file.read_text() for file in tmp_path.glob("*/alignment_node-" + "?" * 16)]
+
+    sim_time = ("-p", "use_sim_time:=true")
+    real = live_until_saved()
+    clock, timer = simulate()
+    first = live_until_saved(*sim_time)
+    assert "restored" not in first.output()
+    assert f"restored from {first.popen.pid}" in live_until_saved(*sim_time).output()
+    timer.cancel()
+    time.sleep(0.1)
+    ros.node.destroy_publisher(clock)
+    simulate()
+    assert "restored" not in live_until_saved(*sim_time).output()
+    assert f"restored from {real.popen.pid}" in live_until_saved().output()
+
+
+def left_behind(launch):
+    assert launch.popen.wait(40) == 1
+    group = []
+    for process in psutil.process_iter():
+        with suppress(OSError):
+            group += [process] if os.getpgid(process.pid) == launch.popen.pid else []
+    for process in group:
+        process.kill()
+    return group
+
+
+@pytest.mark.skipif("rviz2" in get_packages_with_prefixes(), reason="rviz2 is installed")
+def test_a_launch_without_rviz2_starts_nothing(ros, params):
+    launch = ros.launch("mission.launch.py", params=params, rviz="true")
+    assert not left_behind(launch)
+    assert "rviz:=true needs the package rviz2" in launch.output()
+
+
+def test_a_bag_that_cannot_be_played_ends_the_launch(ros, params):
+    launch = ros.launch("mission.launch.py", params=params, bag=params)
+    assert not left_behind(launch)
+    assert "bag:= cannot be played" in launch.output()
+
+
+def test_a_file_that_includes_ours_and_then_fails_leaves_no_node(ros, params, tmp_path):
+    (tmp_path / "own.launch.xml").write_text(
+        f"""<launch>
+        <include file="{ROOT}/launch/mission.launch.py">
+            <arg name="params" value="{params}"/>
+        </include>
+        <node pkg="no_such_package" exec="node"/>
+        </launch>"""
+    )
+    launch = ros.launch(tmp_path / "own.launch.xml")
+    assert not left_behind(launch)
+    assert "process started" in launch.output()
+
+
+def test_a_process_that_keeps_failing_is_restarted_ever_more_slowly(ros, params):
+    launch = ros.launch("mission.launch.py", params=params)
+    process = launch.child("mission_nodes")
+    params.write_text("latch.windw: 1")
+    process.kill()
+    wait_for(lambda: "the next try is in 1 s" in launch.output())
+    params.write_text(PARAMS)
+    assert launch.output().count("unknown parameter") == 3
+    status = ros.statuses()
+    wait_for(lambda: "no message on" in status(ALIGNMENT))
+    assert launch.stop() == 0

@@ -1,0 +1,73 @@
+"""Keeps a chain's state through the death of its process, and gives it to no other flight."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..chains.chain import Chain
+from ..samples import Level
+from ..settings import Settings
+from .notices import Notices, Subject
+from .private_file import PrivateFile, digest
+
+# These do not describe the aircraft, so a state stays valid when they change.
+TUNING = ("guard.", "latch.", "covariance.", "fast_odometry.", "acceleration.", "tf.static")
+
+
+class SavedState:
+    def __init__(self, chain: Chain, notices: Notices, domain: int, topics: Sequence[str]) -> None:
+        """`topics` are those of the chain's inputs, after remapping."""
+        self._chain, self._notices = chain, notices
+        context = chain.settings.context
+        self._file = PrivateFile(chain.name, domain, context.namespace, context.use_sim_time)
+        self._aircraft = digest(_rig(chain.settings), sorted(topics))
+        self._clock_publishers: Sequence[str] = []
+        self._unwritten: Mapping[str, object] | None = None
+        chain.save = self._keep
+
+    def restore(self, now: int, clock_publishers: Sequence[str]) -> None:
+        """Gives the chain what an earlier process saved on this flight, if there is anything."""
+        self._clock_publishers = clock_publishers
+        try:
+            saved = self._file.read()
+            if saved is None:
+                return
+            if saved["aircraft"] != self._aircraft:
+                self._notices.log(Level.OK, "saved state is not used: the parameters have changed")
+            elif not clock_publishers or self._same_run(saved["clock"], saved["time"], now):
+                self._chain.restore(saved["state"])
+        except Exception as error:
+            self._notices.log(Level.WARN, f"saved state is not used: {self._file.path}: {error!r}")
+
+    def _same_run(self, clock_publishers: Sequence[str], then: int, now: int) -> bool:
+        """A new simulation or play of a bag has a new /clock publisher, or has turned time back."""
+        return then <= now and not set(clock_publishers).isdisjoint(self._clock_publishers)
+
+    def _keep(self, state: Mapping[str, object]) -> None:
+        self._unwritten = state
+
+    def write(self, now: int) -> None:
+        """Writes the chain's newest state, unless that has been done."""
+        state, self._unwritten = self._unwritten, None
+        if state is None:
+            return
+        header = {"aircraft": self._aircraft, "clock": self._clock_publishers, "time": now}
+        try:
+            self._file.write({**header, "state": dict(state)})
+        except (OSError, TypeError, ValueError) as error:
+            text = f"state cannot be saved, so a restart in flight would lose the frame: {error}"
+            self._notices.announce(Subject.SAVED_STATE, Level.WARN, text)
+        else:
+            self._notices.withdraw(Subject.SAVED_STATE)
+
+
+def _rig(settings: Settings) -> list[object]:
+    """The parameters that describe the aircraft, with a file's content in place of its name."""
+    described: list[object] = []
+    for name, value, _ in settings.parameters():
+        if isinstance(value, Path) and value.is_file() and not name.startswith("pico."):
+            with suppress(OSError):
+                value = value.read_bytes()
+        if not name.startswith(TUNING):
+            described.append((name, value))
+    return described
