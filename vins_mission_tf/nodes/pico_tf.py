@@ -9,6 +9,7 @@ from tf2_msgs.msg import TFMessage
 from .. import wire
 from ..ports import Delivery, Input
 from ..vr_samples import TfLinks
+from .executors import Urgency
 from .loop import Loop
 
 # As in tf2's listener. /tf_static has many publishers, and the message of each must be kept.
@@ -24,4 +25,4 @@ def listen_to_tf(node: Node, loop: Loop, port: Input[TfLinks], now: Callable[[],
         TFMessage, port.topic, lambda raw: receive(raw, now()), profile, raw=True
     )
     # TF causes no output by itself, so it is read when the node wakes for something else.
-    loop.defer(subscription, lambda: True)
+    loop.set_urgency(subscription, lambda: Urgency.BEFORE_OTHERS)
