@@ -29,7 +29,7 @@ setup(
         "transforms3d>=0.3.1",
         "Jinja2>=3.0",
         "plotly>=6",
-        "rosbags>=0.11.11,<0.12",
+        "rosbags>=0.11.11",
         "tqdm>=4.60",
         # rosbags brings these too.
         "backports.zstd; python_version < '3.14'",

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import struct
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from support import DATA, needs_data
 from support.cli import cli, replay, summary
-from vins_mission_tf.offline.bags import open_bag
+from vins_mission_tf.offline.bags import BagWriter, open_bag
+from vins_mission_tf.ports import Delivery
 
 MCAP, SQLITE = rosbag2.StoragePlugin.MCAP, rosbag2.StoragePlugin.SQLITE3
 ROS2_TYPES = get_typestore(Stores.LATEST)
@@ -190,3 +192,43 @@ def test_the_ardrones_zero_quaternions_are_named(tmp_path):
         tmp_path / "out",
     )
     assert (result.code, "zero quaternion" in result.err) == (1, True)
+
+
+def test_an_mcap_without_chunks_is_read_even_if_a_message_is_out_of_order(tmp_path):
+    def record(kind, body):
+        return struct.pack("<BQ", kind, len(body)) + body
+
+    def text(word):
+        return struct.pack("<I", len(word)) + word
+
+    magic, times = b"\x89MCAP0\r\n", (10, 30, 20)
+    records = [
+        record(1, text(b"ros2") + text(b"")),
+        record(3, b"\1\0" + text(b"std_msgs/msg/Bool") + text(b"ros2msg") + text(b"bool data")),
+        record(4, b"\7\0\1\0" + text(b"/armed") + text(b"cdr") + bytes(4)),
+        *(record(5, struct.pack("<HIQQ", 7, 0, time, 0) + b"raw") for time in times),
+        record(15, bytes(4)),
+        record(2, bytes(20)),
+    ]
+    (tmp_path / "a.mcap").write_bytes(magic + b"".join(records) + magic)
+    assert read(tmp_path) == ([("/armed", time, b"raw") for time in times], [])
+
+
+def test_rosbags_reads_the_counts_times_and_qos_of_a_written_bag(tmp_path):
+    with BagWriter(tmp_path / "50% #1?" / "bag") as bag:
+        bag.topic("/silent", "px4_msgs/msg/VehicleOdometry", Delivery.BEST_EFFORT)
+        write = bag.topic("/flag", "std_msgs/msg/Bool", Delivery.LATCHED)
+        for time in range(1000, 2000):
+            write(time, b"raw")
+    with rosbag2.Reader((tmp_path / "50% #1?").rename(tmp_path / "plain") / "bag") as reader:
+        assert (reader.start_time, reader.end_time, reader.message_count) == (1000, 2000, 1000)
+        assert len(list(reader.messages())) == 1000
+        found = [
+            (c.topic, c.msgcount, qos.reliability.name, qos.durability.name)
+            for c in reader.connections
+            for qos in c.ext.offered_qos_profiles
+        ]
+    assert found == [
+        ("/silent", 0, "BEST_EFFORT", "VOLATILE"),
+        ("/flag", 1000, "RELIABLE", "TRANSIENT_LOCAL"),
+    ]

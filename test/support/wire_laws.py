@@ -1,6 +1,7 @@
 """What any real serialiser must agree with. The tests run these on rosbags' and on rclpy's.
 
 `parse(raw, type)` returns a message object, and `dump(message, type)` its bytes.
+`library` serialises the slow messages.
 """
 
 import numpy as np
@@ -12,7 +13,8 @@ from support.strategies import frames, poses, stamps, vectors
 from vins_mission_tf import samples as s
 from vins_mission_tf import vr_samples as vr
 from vins_mission_tf.offline.simulation.write import imu_encoder
-from vins_mission_tf.wire import DECODERS, ENCODERS
+from vins_mission_tf.ports import Output
+from vins_mission_tf.wire import DECODERS, encoder
 
 COVARIANCE = [float(n) for n in range(36)]
 
@@ -32,7 +34,7 @@ def header_of(m):
 
 class WireLaws:
     def sent(self, msgtype, names, sample):
-        return self.parse(ENCODERS[msgtype](*names)(sample), msgtype)
+        return self.parse(encoder(Output("", msgtype, names), self.library)(sample), msgtype)
 
     def read(self, kind, message, msgtype, **options):
         return DECODERS[kind][msgtype](self.dump(message, msgtype), **options)

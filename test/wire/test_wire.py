@@ -14,7 +14,7 @@ from vins_mission_tf import samples as s
 from vins_mission_tf import wire
 from vins_mission_tf.errors import InputError, MessageError
 from vins_mission_tf.geometry import Pose, Rotation
-from vins_mission_tf.offline.bags.writer import VEHICLE_ODOMETRY
+from vins_mission_tf.offline.bags.messages import VEHICLE_ODOMETRY, RosbagsMessages
 from vins_mission_tf.offline.simulation.write import imu_encoder
 from vins_mission_tf.ports import Input
 from vins_mission_tf.vr_samples import VrPacket
@@ -51,6 +51,7 @@ def dump(msgtype, *values):
 
 
 class TestAgainstRosbags(WireLaws):
+    library = RosbagsMessages()
     parse = staticmethod(STORE.deserialize_cdr)
 
     def dump(self, message, msgtype):

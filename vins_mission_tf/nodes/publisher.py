@@ -10,7 +10,7 @@ from ..ports import Output
 from ..samples import SECOND
 from .loop import Loop
 from .tf_batch import TfBatch
-from .topics import OUTPUT_DEPTH, message_class, qos
+from .topics import OUTPUT_DEPTH, RclpyMessages, message_class, qos
 
 RECOUNT_PERIOD_NS = SECOND
 
@@ -26,7 +26,7 @@ class Publishers:
         publisher = node.create_publisher(
             message_class(port.msgtype), port.topic, qos(port.delivery, OUTPUT_DEPTH)
         )
-        publish, encode = self._loop.executor.sender(publisher), wire.encoder(port)
+        publish, encode = self._loop.executor.sender(publisher), wire.encoder(port, RclpyMessages())
         port.send = lambda sample: publish(encode(sample))
         if port.topic == "/tf":
             batch = TfBatch(port.send)

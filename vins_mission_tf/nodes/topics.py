@@ -1,14 +1,16 @@
 """ROS's types and QoS for a chain's ports."""
 
+from functools import cache
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
 from rosidl_runtime_py.utilities import get_message
 
 from ..errors import InputError
 from ..ports import Delivery
 
-# When a node falls behind, DDS sheds the oldest input beyond this many messages.
+# When a node falls behind, DDS drops the oldest input beyond this many messages.
 INPUT_DEPTH = 100
 OUTPUT_DEPTH = 20
 
@@ -21,9 +23,23 @@ def qos(delivery: Delivery, depth: int) -> QoSProfile:
     return QoSProfile(depth=depth)
 
 
+@cache
 def message_class(msgtype: str) -> Any:
     try:
         return get_message(msgtype)
     except (ImportError, AttributeError):
         package = msgtype.partition("/")[0]
         raise InputError(f"{msgtype} needs the package {package}; build and source it") from None
+
+
+class RclpyMessages:
+    """A `wire.MessageLibrary`."""
+
+    def make(self, msgtype: str, /, **fields: object) -> Any:
+        return message_class(msgtype)(**fields)
+
+    def byte(self, value: int) -> bytes:
+        return bytes([value])
+
+    def serialise(self, message: Any) -> bytes:
+        return bytes(serialize_message(message))

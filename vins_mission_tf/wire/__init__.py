@@ -1,4 +1,4 @@
-"""CDR bytes to and from samples, without building message objects."""
+"""CDR bytes to and from samples. Frequent messages are never built as objects."""
 
 import struct
 from collections.abc import Callable
@@ -7,7 +7,8 @@ from typing import Any
 
 from ..errors import InputError, MessageError
 from ..ports import Input, Output
-from . import decode, encode, pico
+from . import decode, encode, pico, slow
+from .slow import MessageLibrary
 
 DECODERS: decode.Decoders = {**decode.DECODERS, **pico.DECODERS}
 ENCODERS: encode.Encoders = {**encode.ENCODERS, **pico.ENCODERS}
@@ -42,6 +43,8 @@ def receiver(port: Input[Any], msgtype: str, *twins: Input[Any]) -> Callable[[by
     return receive
 
 
-def encoder(port: Output[Any]) -> Callable[[Any], bytes]:
+def encoder(port: Output[Any], library: MessageLibrary) -> Callable[[Any], bytes]:
+    if port.msgtype in slow.ENCODERS:
+        return slow.ENCODERS[port.msgtype](library, *port.frames)
     encode_sample: Callable[[Any], bytes] = ENCODERS[port.msgtype](*port.frames)
     return encode_sample

@@ -8,13 +8,10 @@ from itertools import chain, repeat, starmap
 from struct import Struct
 from typing import Any
 
-from ..geometry import Rotation
 from ..geometry.conventions import flip_flu_frd
 from ..geometry.vector import ZERO
 from ..samples import (
     SECOND,
-    Arrow,
-    Diagnostics,
     MissionFrame,
     Odometry,
     Px4Odometry,
@@ -35,8 +32,6 @@ _STAMP = Struct("<iI")
 _SEQUENCE = Struct("<4sI")
 _VEHICLE_ODOMETRY = Struct("<4sQQB3x3f4fB3x3f3f3f3f3fBb2x")
 _PX4_FRAME_FRD = 2
-_MARKER_ARROW = _MARKER_ADD = 0
-_ARROW_SIZES = (0.02, 0.05, 0.0)
 
 
 def stamped(doubles: int, *frames: str) -> tuple[Callable[..., bytes], bytes]:
@@ -130,35 +125,6 @@ def mission_frame() -> Callable[[MissionFrame], bytes]:
     return lambda sample: Writer().string(json.dumps(sample._asdict())).bytes()
 
 
-def diagnostics() -> Callable[[Diagnostics], bytes]:
-    def encode(sample: Diagnostics) -> bytes:
-        level, message, values = sample.status
-        writer = Writer().header(sample.stamp, "").put("I", 1).put("B", level)
-        writer.string(sample.name).string(message).string("vins_mission_tf").put("I", len(values))
-        for key, value in values.items():
-            writer.string(key).string(str(value))
-        return writer.bytes()
-
-    return encode
-
-
-def arrows(frame: str) -> Callable[[Sequence[Arrow]], bytes]:
-    """Markers that ride on their frame, whatever its stamps, and fade unless they are renewed."""
-
-    def encode(sample: Sequence[Arrow]) -> bytes:
-        writer = Writer().put("I", len(sample))
-        for name, tip, colour in sample:
-            writer.header(0, frame).string(name).put("3i", 0, _MARKER_ARROW, _MARKER_ADD)
-            writer.put("7d", *ZERO, *Rotation()).put("3d", *_ARROW_SIZES).put("4f", *colour, 1.0)
-            writer.put("iI", 0, SECOND // 2).put("?", True).put("I", 2).put("6d", *ZERO, *tip)
-            # No colours, texture, texture coordinates, text or mesh.
-            writer.put("I", 0).string("").header(0, "").string("").put("2I", 0, 0)
-            writer.string("").string("").string("").put("I", 0).put("?", False)
-        return writer.bytes()
-
-    return encode
-
-
 def px4_odometry() -> Callable[[Px4Odometry], bytes]:
     """In PX4's "FRD" world: z down, with a heading that EKF2 does not take for north."""
 
@@ -187,7 +153,6 @@ def px4_odometry() -> Callable[[Px4Odometry], bytes]:
 
 
 ENCODERS: Encoders = {
-    "diagnostic_msgs/msg/DiagnosticArray": diagnostics,
     "geometry_msgs/msg/AccelStamped": twist_stamped,
     "geometry_msgs/msg/PoseStamped": pose_stamped,
     "geometry_msgs/msg/TwistStamped": twist_stamped,
@@ -197,5 +162,4 @@ ENCODERS: Encoders = {
     "std_msgs/msg/Bool": boolean,
     "std_msgs/msg/String": mission_frame,
     "tf2_msgs/msg/TFMessage": transforms,
-    "visualization_msgs/msg/MarkerArray": arrows,
 }

@@ -1,67 +1,112 @@
-"""MCAP files. One that was never closed is given an ending, in a scratch copy."""
+"""MCAP files. One without an index, as after a power loss, is read record by record."""
 
 import io
 import struct
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
+from zlib import crc32
 
-from rosbags.rosbag2.storage_mcap import McapReader
+from rosbags.rosbag2 import Reader
 
 from .compression import decompress_prefix
 from .part import Message, Part, absolute
 
 MAGIC = b"\x89MCAP0\r\n"
-ENDING = b"\x02" + struct.pack("<Q", 20) + bytes(20) + MAGIC
-CHUNK, DATA_END = 0x06, 0x0F
-RECORD = struct.Struct("<BQ")
-CHUNK_HEAD = struct.Struct("<28xI")
+SCHEMA, CHANNEL, MESSAGE, CHUNK, CHUNK_INDEX, DATA_END = 0x03, 0x04, 0x05, 0x06, 0x08, 0x0F
+RECORD = struct.Struct("<BQ")  # kind, size
+FOOTER = struct.Struct("<Q12x8s")  # where the summary starts, magic
+ID, CHANNEL_HEAD = struct.Struct("<H"), struct.Struct("<HH")  # own id, schema's id
+MESSAGE_HEAD = struct.Struct("<H4xQ8x")  # channel's id, receipt time
+CHUNK_HEAD = struct.Struct("<24xII")  # CRC, length of the compression's name
 
 
 def open_mcap(path: Path, stack: ExitStack) -> Part:
-    loss = ""
     with path.open("rb") as file:
         if file.read(len(MAGIC)) != MAGIC:
             raise ValueError("it is empty" if not file.tell() else "it is not an MCAP file")
-        file.seek(-len(MAGIC), io.SEEK_END)
-        if file.read() != MAGIC:
-            path, loss = Path(stack.enter_context(TemporaryDirectory()), path.name), "cut short"
-            file.seek(len(MAGIC))
-            with path.open("wb") as copy:
-                copy.write(MAGIC)
-                _copy_whole_records(file, copy)
-                copy.write(ENDING)
-    reader = McapReader(path)
-    reader.open()
-    stack.callback(reader.close)
+        file.seek(max(path.stat().st_size - FOOTER.size, 0))
+        summary, magic = FOOTER.unpack(file.read().ljust(FOOTER.size))
+        if magic != MAGIC:
+            return _unindexed(path, loss="cut short")
+        file.seek(summary)
+        if not (summary and any(kind == CHUNK_INDEX for kind, _, _ in _plain_records(file))):
+            return _unindexed(path, loss="")
+    return _indexed(stack.enter_context(Reader(path)))
+
+
+def _indexed(reader: Reader) -> Part:
+    names = {c.id: absolute(c.topic) for c in reader.connections}
 
     def read(topics: Collection[str]) -> Iterator[Message]:
-        names = {c.id: absolute(c.topic) for c in reader.connections}
         wanted = [c for c in reader.connections if names[c.id] in topics]
-        messages = reader.messages if reader.chunks else reader.messages_scan
-        for connection, receipt, raw in messages(wanted):
+        for connection, receipt, raw in reader.messages(wanted):
             yield names[connection.id], receipt, raw
 
-    topics = {absolute(c.topic): c.msgtype for c in reader.connections}
-    end = reader.metadata.end_time
-    return Part(topics, min(reader.metadata.start_time, end), end, read, loss)
+    topics = {names[c.id]: c.msgtype for c in reader.connections}
+    return Part(topics, min(reader.start_time, reader.end_time), reader.end_time, read)
 
 
-def _copy_whole_records(source: BinaryIO, copy: BinaryIO) -> None:
-    start = source.tell()
-    end = source.seek(0, io.SEEK_END)
-    source.seek(start)
-    while len(head := source.read(RECORD.size)) == RECORD.size:
+def _unindexed(path: Path, loss: str) -> Part:
+    """rosbags refuses such a file if it has no ending, or if one message is out of order."""
+    types: dict[int, str] = {}
+    names: dict[int, str] = {}
+
+    def records() -> Iterator[tuple[int, bytes]]:
+        with path.open("rb") as file:
+            file.seek(len(MAGIC))
+            yield from _data_records(file)
+
+    def read(topics: Collection[str]) -> Iterator[Message]:
+        for kind, body in records():
+            if kind == MESSAGE:
+                channel, receipt = MESSAGE_HEAD.unpack_from(body)
+                if names.get(channel) in topics:
+                    yield names[channel], receipt, body[MESSAGE_HEAD.size :]
+
+    part = Part({}, 0, 0, read, loss)
+    for kind, body in records():
+        if kind == MESSAGE:
+            _, receipt = MESSAGE_HEAD.unpack_from(body)
+            part.start, part.end = min(part.start or receipt, receipt), max(part.end, receipt)
+        elif kind == SCHEMA:
+            types[ID.unpack_from(body)[0]] = _string(body, ID.size)
+        elif kind == CHANNEL:
+            channel, schema = CHANNEL_HEAD.unpack_from(body)
+            names[channel] = absolute(_string(body, CHANNEL_HEAD.size))
+            part.topics[names[channel]] = types.get(schema, "no type")
+    return part
+
+
+def _string(body: bytes, offset: int) -> str:
+    length = int.from_bytes(body[offset : offset + 4], "little")
+    return body[offset + 4 : offset + 4 + length].decode(errors="replace")
+
+
+def _plain_records(file: BinaryIO) -> Iterator[tuple[int, bytes, bool]]:
+    """Each record's kind and body, and whether the body is all there."""
+    start = file.tell()
+    end = file.seek(0, io.SEEK_END)
+    file.seek(start)
+    while len(head := file.read(RECORD.size)) == RECORD.size:
         kind, size = RECORD.unpack(head)
         if not 0 < kind < DATA_END:
             return
-        body = source.read(min(size, end - source.tell()))
-        if len(body) == size:
-            copy.write(head + body)
-        elif kind == CHUNK and len(body) >= CHUNK_HEAD.size:
-            name_end = CHUNK_HEAD.size + CHUNK_HEAD.unpack_from(body)[0]
+        body = file.read(min(size, end - file.tell()))
+        yield kind, body, len(body) == size
+
+
+def _data_records(file: BinaryIO, in_chunk: bool = False) -> Iterator[tuple[int, bytes]]:
+    """The whole records, with those that chunks hold in place of the chunks."""
+    for kind, body, whole in _plain_records(file):
+        if kind == CHUNK and not in_chunk and len(body) >= CHUNK_HEAD.size:
+            checksum, length = CHUNK_HEAD.unpack_from(body)
+            name_end = CHUNK_HEAD.size + length
             compression = body[CHUNK_HEAD.size : name_end].decode(errors="replace")
-            records = decompress_prefix(compression, body[name_end + 8 :])
-            _copy_whole_records(io.BytesIO(records), copy)
+            content = decompress_prefix(compression, body[name_end + 8 :])
+            if whole and checksum not in (0, crc32(content)):
+                raise ValueError("a chunk's checksum is wrong")
+            yield from _data_records(io.BytesIO(content), in_chunk=True)
+        elif whole:
+            yield kind, body

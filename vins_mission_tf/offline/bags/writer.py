@@ -1,86 +1,87 @@
-"""Writes sqlite3 with version 8 metadata, the newest form that Humble can still read."""
+"""Writes a rosbag2 folder: sqlite3 with version 8 metadata, the newest form that Humble can read.
 
-import os
+rosbags' writer takes one row a call, which is slow, and cannot open a path with #, ? or % in it.
+"""
+
+import sqlite3
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import closing
 from pathlib import Path
 from types import TracebackType
 from typing import Any
-from urllib.parse import quote
 
-from rosbags import interfaces as ros
-from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
-from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+import yaml
 
 from ...ports import Delivery
+from .messages import RosbagsMessages
 
-# Old versions of SQLite take 999 values in one statement.
-BATCH = 999
+METADATA_VERSION = 8
+BATCH = 999  # values; old versions of SQLite take no more in one statement
 INSERT = "INSERT INTO messages (topic_id, timestamp, data) VALUES "
-
-# px4_msgs is in no ROS distribution, so rosbags does not know it.
-VEHICLE_ODOMETRY = """uint64 timestamp
-uint64 timestamp_sample
-uint8 pose_frame
-float32[3] position
-float32[4] q
-uint8 velocity_frame
-float32[3] velocity
-float32[3] angular_velocity
-float32[3] position_variance
-float32[3] orientation_variance
-float32[3] velocity_variance
-uint8 reset_counter
-int8 quality
+# An unfinished bag is thrown away whole, so it needs no journal.
+SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+CREATE TABLE schema(schema_version INTEGER PRIMARY KEY, ros_distro TEXT NOT NULL);
+CREATE TABLE metadata(
+  id INTEGER PRIMARY KEY, metadata_version INTEGER NOT NULL, metadata TEXT NOT NULL);
+CREATE TABLE topics(
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, type TEXT NOT NULL,
+  serialization_format TEXT NOT NULL, offered_qos_profiles TEXT NOT NULL,
+  type_description_hash TEXT NOT NULL);
+CREATE TABLE message_definitions(
+  id INTEGER PRIMARY KEY, topic_type TEXT NOT NULL, encoding TEXT NOT NULL,
+  encoded_message_definition TEXT NOT NULL, type_description_hash TEXT NOT NULL);
+CREATE TABLE messages(
+  id INTEGER PRIMARY KEY, topic_id INTEGER NOT NULL, timestamp INTEGER NOT NULL,
+  data BLOB NOT NULL);
+CREATE INDEX timestamp_idx ON messages (timestamp ASC);
+INSERT INTO schema VALUES (4, 'humble');
 """
 
-
-class _Storage(Sqlite3Writer):
-    def __init__(self, path: Path, compression: CompressionMode) -> None:
-        # rosbags puts the path into a URI as it is, where #, ? and % would name another file.
-        super().__init__(Path(quote(os.fsencode(path))), compression)
-        self.path = path / f"{path.name}.db3"
-        # An unfinished bag is thrown away whole, so it needs no journal.
-        self.conn.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+# The numbers of rmw's QoS policies.
+KEEP_LAST, AUTOMATIC = 1, 1
+RELIABLE, BEST_EFFORT = 1, 2
+TRANSIENT_LOCAL, VOLATILE = 1, 2
+FOREVER = "{sec: 9223372036, nsec: 854775807}"
 
 
 class BagWriter:
     def __init__(self, path: Path) -> None:
-        self._writer = Writer(path, version=8)
-        self._writer.STORAGE_PLUGINS = {StoragePlugin.SQLITE3: _Storage}
-        self._types = get_typestore(Stores.ROS2_HUMBLE)
-        self._types.register(get_types_from_msg(VEHICLE_ODOMETRY, "px4_msgs/msg/VehicleOdometry"))
-        self._topics: dict[str, int] = {}
+        self.messages = RosbagsMessages()
+        self._file = path / f"{path.name}.db3"
+        self._topics: dict[str, dict[str, str]] = {}
+        self._hashes: dict[str, str] = {}
+        self._counts: Counter[int] = Counter()
         self._values: list[Any] = []
 
     def __enter__(self) -> "BagWriter":
-        self._writer.open()
+        self._file.parent.mkdir(parents=True)
+        self._database = sqlite3.connect(self._file.absolute())
+        self._database.executescript(SCHEMA)
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
-        if error:
-            self._writer.abort()
-            return
-        with ExitStack() as stack:
-            stack.push(self._writer)
+        with closing(self._database) as database:
+            if error:
+                return
             self._flush()
+            metadata = yaml.safe_dump(self._metadata())
+            database.execute("INSERT INTO metadata VALUES (1, ?, ?)", (METADATA_VERSION, metadata))
+            database.commit()
+        nested = "".join(f"  {line}\n" for line in metadata.splitlines())
+        self._file.with_name("metadata.yaml").write_text(f"rosbag2_bagfile_information:\n{nested}")
 
     def topic(
         self, name: str, msgtype: str, delivery: Delivery = Delivery.RELIABLE
     ) -> Callable[[int, bytes], None]:
         """What to call with each message's time and bytes."""
         if name not in self._topics:
-            # Without a profile, a player is reliable and volatile.
-            profiles = [] if delivery is Delivery.RELIABLE else [_qos(delivery)]
-            connection = self._writer.add_connection(
-                name, msgtype, typestore=self._types, offered_qos_profiles=profiles
-            )
-            self._topics[name] = connection.id
-        number, values = self._topics[name], self._values
+            self._add_topic(name, msgtype, delivery)
+        number, values = list(self._topics).index(name) + 1, self._values
 
         def write(time: int, raw: bytes) -> None:
             values.extend((number, time, raw))
@@ -89,30 +90,71 @@ class BagWriter:
 
         return write
 
+    def _add_topic(self, name: str, msgtype: str, delivery: Delivery) -> None:
+        if msgtype not in self._hashes:
+            text, self._hashes[msgtype] = self.messages.definition(msgtype)
+            self._database.execute(
+                "INSERT INTO message_definitions VALUES (NULL, ?, 'ros2msg', ?, ?)",
+                (msgtype, text, self._hashes[msgtype]),
+            )
+        self._topics[name] = {
+            "name": name,
+            "type": msgtype,
+            "serialization_format": "cdr",
+            "offered_qos_profiles": _qos(delivery),
+            "type_description_hash": self._hashes[msgtype],
+        }
+        self._database.execute(
+            "INSERT INTO topics VALUES (NULL, :name, :type, :serialization_format,"
+            " :offered_qos_profiles, :type_description_hash)",
+            self._topics[name],
+        )
+
     def _flush(self) -> None:
-        """What `Writer.write` does, for many rows at once, which is faster."""
-        writer, values = self._writer, self._values
-        if values and isinstance(writer.storage, _Storage):
-            numbers, times = values[::3], values[1::3]
-            writer.storage.cursor.execute(INSERT + ",".join(["(?,?,?)"] * len(times)), values)
-            for number, count in Counter(numbers).items():
-                writer.counts[number] += count
-            writer.min_timestamp = min(writer.min_timestamp, *times)
-            writer.max_timestamp = max(writer.max_timestamp, *times)
-            values.clear()
+        if numbers := self._values[::3]:
+            self._database.execute(INSERT + ",".join(["(?,?,?)"] * len(numbers)), self._values)
+            self._counts.update(numbers)
+            self._values.clear()
+
+    def _metadata(self) -> dict[str, object]:
+        start, end = (
+            self._database.execute(f"SELECT {edge}(timestamp) FROM messages").fetchone()[0] or 0
+            for edge in ("min", "max")
+        )
+
+        def extent() -> dict[str, object]:
+            return {
+                "starting_time": {"nanoseconds_since_epoch": start},
+                "duration": {"nanoseconds": end - start},
+                "message_count": self._counts.total(),
+            }
+
+        return {
+            "version": METADATA_VERSION,
+            "storage_identifier": "sqlite3",
+            "relative_file_paths": [self._file.name],
+            "files": [{"path": self._file.name, **extent()}],
+            **extent(),
+            "topics_with_message_count": [
+                {"topic_metadata": topic, "message_count": self._counts[number]}
+                for number, topic in enumerate(self._topics.values(), 1)
+            ],
+            "compression_format": "",
+            "compression_mode": "",
+            "custom_data": None,
+            "ros_distro": "humble",
+        }
 
 
-def _qos(delivery: Delivery) -> ros.Qos:
-    forever = ros.QosTime(9223372036, 854775807)
-    latched, best_effort = delivery is Delivery.LATCHED, delivery is Delivery.BEST_EFFORT
-    return ros.Qos(
-        history=ros.QosHistory.KEEP_LAST,
-        depth=10,
-        reliability=ros.QosReliability.BEST_EFFORT if best_effort else ros.QosReliability.RELIABLE,
-        durability=ros.QosDurability.TRANSIENT_LOCAL if latched else ros.QosDurability.VOLATILE,
-        deadline=forever,
-        lifespan=forever,
-        liveliness=ros.QosLiveliness.AUTOMATIC,
-        liveliness_lease_duration=forever,
-        avoid_ros_namespace_conventions=False,
+def _qos(delivery: Delivery) -> str:
+    """As YAML. Without a profile, a player is reliable and volatile."""
+    if delivery is Delivery.RELIABLE:
+        return ""
+    reliability = BEST_EFFORT if delivery is Delivery.BEST_EFFORT else RELIABLE
+    durability = TRANSIENT_LOCAL if delivery is Delivery.LATCHED else VOLATILE
+    return (
+        f"- {{history: {KEEP_LAST}, depth: 10, reliability: {reliability}, "
+        f"durability: {durability}, deadline: {FOREVER}, lifespan: {FOREVER}, "
+        f"liveliness: {AUTOMATIC}, liveliness_lease_duration: {FOREVER}, "
+        "avoid_ros_namespace_conventions: false}"
     )

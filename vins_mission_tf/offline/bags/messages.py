@@ -1,0 +1,61 @@
+"""Message types and objects without ROS, from rosbags."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+# px4_msgs is in no ROS distribution, so rosbags does not know it.
+VEHICLE_ODOMETRY = """uint64 timestamp
+uint64 timestamp_sample
+uint8 pose_frame
+float32[3] position
+float32[4] q
+uint8 velocity_frame
+float32[3] velocity
+float32[3] angular_velocity
+float32[3] position_variance
+float32[3] orientation_variance
+float32[3] velocity_variance
+uint8 reset_counter
+int8 quality
+"""
+UNSHIPPED = {"px4_msgs/msg/VehicleOdometry": VEHICLE_ODOMETRY}
+
+
+class RosbagsMessages:
+    """A `wire.MessageLibrary`, with Humble's definitions."""
+
+    def __init__(self) -> None:
+        self._store = get_typestore(Stores.ROS2_HUMBLE)
+        self._defaults = cache(self._default_fields)
+
+    def definition(self, msgtype: str) -> tuple[str, str]:
+        """The type's text and its hash, as a bag stores them."""
+        if msgtype not in self._store.types:
+            self._store.register(get_types_from_msg(UNSHIPPED[msgtype], msgtype))
+        text, _ = self._store.generate_msgdef(msgtype, ros_version=2)
+        return text, self._store.hash_rihs01(msgtype)
+
+    def make(self, msgtype: str, /, **fields: Any) -> Any:
+        return self._store.types[msgtype](**{**self._defaults(msgtype), **fields})
+
+    def byte(self, value: int) -> int:
+        return value
+
+    def serialise(self, message: Any) -> bytes:
+        return bytes(self._store.serialize_cdr(message, message.__msgtype__))
+
+    def _default_fields(self, msgtype: str) -> dict[str, object]:
+        _, fields = self._store.fielddefs[msgtype]
+        return {name: self._default(*description) for name, description in fields}
+
+    def _default(self, kind: Nodetype, details: Any) -> object:
+        if kind is Nodetype.NAME:
+            return self.make(details)
+        if kind is Nodetype.BASE:
+            return "" if details[0] == "string" else 0
+        (element_kind, element), _ = details
+        return [] if element_kind is Nodetype.NAME else np.empty(0, element[0])
