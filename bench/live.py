@@ -1,10 +1,11 @@
-"""Times the live nodes beside their baselines, in the sourced ROS 2:  live.py [SCENARIO…]
+"""Times the live nodes beside their baselines, in the sourced ROS 2:  live.py SECONDS SCENARIO…
 
 One process publishes a flight in real time, another listens to every output, and the nodes run
-between them. It prints a row of Markdown for each scenario.
+between them. It prints the measurements as JSON, by scenario and variant.
 """
 
 import gc
+import json
 import math
 import multiprocessing
 import os
@@ -14,18 +15,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import psutil
 import rclpy
 from ament_index_python.packages import get_package_prefix
-from scenarios import ODOMETRY, ROUTES, SCENARIOS, SLOW_OUTPUTS, TYPES
+from scenarios import CAMERA_IMU, DELAYS, SCENARIOS, SLOW_OUTPUTS, TYPES
 
 from vins_mission_tf import wire
 from vins_mission_tf.geometry import Pose, Rotation
-from vins_mission_tf.nodes.loop import Loop, raw_publish
+from vins_mission_tf.nodes.loop import Loop
 from vins_mission_tf.nodes.topics import message_class, qos
 from vins_mission_tf.offline.simulation import Flight, streams
 from vins_mission_tf.offline.simulation.sensors import EPOCH
@@ -35,8 +37,9 @@ from vins_mission_tf.samples import SECOND, StampedPose
 from vins_mission_tf.vr_samples import StampedRows
 
 BASELINES = Path(__file__).parent / "baselines"
-WARM_UP, MEASURED = 3.0, float(os.environ.get("BENCH_SECONDS", "6"))
-FLIGHT = {"seed": 11, "rest": 2.0, "duration": WARM_UP + MEASURED + 0.5}
+WARM_UP_S, MEASURED_S = 4.0, float(sys.argv[1])
+FLIGHT = {"seed": 11, "rest": 3.0, "duration": WARM_UP_S + MEASURED_S + 0.5}
+BUSY = [sys.executable, "-c", "while True: pass"]
 STAMP = struct.Struct("<4xiI")
 
 
@@ -69,7 +72,6 @@ def publish(messages, listeners, pipe):
     while any(publishers[t].get_subscription_count() < n for t, n in listeners.items()):
         assert time.monotonic() < give_up, "a node did not subscribe"
         time.sleep(0.05)
-    sends = {topic: raw_publish(publisher) for topic, publisher in publishers.items()}
     start, sent = time.time_ns() + SECOND // 2, defaultdict(dict)
     pipe.send(start)
     for due, topic, stamp, raw in messages:
@@ -77,7 +79,7 @@ def publish(messages, listeners, pipe):
         if (early := start + due - time.time_ns()) > 0:
             time.sleep(early / SECOND)
         sent[topic][start + stamp] = time.time_ns()
-        sends[topic](raw)
+        publishers[topic].publish(raw)
     pipe.send(dict(sent))
 
 
@@ -95,22 +97,20 @@ def listen(topics, pipe):
     pipe.send(heard)
 
 
-def command(node, variant, folder, rates):
+def commands(name, variant, folder):
+    """One command line for each of the variant's processes."""
+    scenario = SCENARIOS[name]
+    one_imu = CAMERA_IMU not in scenario.rates
     if variant == "pass-through":
-        return [sys.executable, BASELINES / "pass_through.py", node]
+        return [[sys.executable, BASELINES / "pass_through.py", name]]
     if variant != "ours":
-        return [sys.executable, BASELINES / "textbook.py", node, variant]
-    program = Path(get_package_prefix("vins_mission_tf"), "lib/vins_mission_tf", f"{node}_node")
-    no_vins = [] if ODOMETRY in rates else ["-p", "vins.topic:=''"]
-    return [
-        program,
-        "--ros-args",
-        "-p",
-        f"params_file:={folder}/params.yaml",
-        *no_vins,
-        "--log-level",
-        "error",
-    ]
+        options = [variant, "one-imu"] if one_imu else [variant]
+        return [[sys.executable, BASELINES / "textbook.py", n, *options] for n in scenario.nodes]
+    program = Path(get_package_prefix("vins_mission_tf"), "lib/vins_mission_tf", scenario.program)
+    parameters = [f"params_file:={folder}/params.yaml", "autopilot.feed:=mavros"]
+    parameters += ["camera_imu.topic:=''"] if one_imu else []
+    options = [word for parameter in parameters for word in ("-p", parameter)]
+    return [[program, "--ros-args", *options, "--log-level", "error"]]
 
 
 def cpu_seconds(processes):
@@ -128,79 +128,80 @@ def start_helper(target, *arguments):
     return process, ours
 
 
-def measure(scenario, messages, variant, folder):
-    routes = [
-        (s, t) for node in scenario.nodes for s, t in ROUTES[node].items() if s in scenario.rates
-    ]
+def start_process(stack, command):
+    process = stack.enter_context(subprocess.Popen(command))
+    stack.callback(process.kill)
+    return process
+
+
+def measure(name, messages, variant, folder):
+    scenario, figures = SCENARIOS[name], {}
+    routes, lines = scenario.routes(), commands(name, variant, folder)
     outputs = {topic for _, targets in routes for topic in targets} | set(SLOW_OUTPUTS)
-    listeners = {topic: sum(source == topic for source, _ in routes) for topic in scenario.rates}
+    sources = [source for source, _ in routes]
+    readers = Counter(sources if len(lines) > 1 else set(sources))
     listener, from_listener = start_helper(listen, outputs)
-    nodes = [
-        subprocess.Popen(command(node, variant, folder, scenario.rates)) for node in scenario.nodes
-    ]
-    try:
-        publisher, from_publisher = start_helper(publish, messages, listeners)
-        begin = from_publisher.recv() + round(WARM_UP * SECOND)
+    with ExitStack() as stack:
+        os.environ["VINS_MISSION_TF_STATE_DIR"] = stack.enter_context(
+            tempfile.TemporaryDirectory(dir="/dev/shm")
+        )
+        nodes = [start_process(stack, line) for line in lines]
+        publisher, from_publisher = start_helper(publish, messages, readers)
+        begin = from_publisher.recv() + round(WARM_UP_S * SECOND)
+        for _ in os.sched_getaffinity(0) if scenario.busy_cores else ():
+            start_process(stack, BUSY)
         time.sleep((begin - time.time_ns()) / SECOND)
+        if scenario.restart:
+            nodes[0].kill()
+            nodes[0].wait()
+            restarted, nodes = time.time_ns(), [start_process(stack, lines[0])]
         cpu, clock = cpu_seconds(nodes), time.monotonic()
-        time.sleep(MEASURED)
-        cpu = (cpu_seconds(nodes) - cpu) / (time.monotonic() - clock)
-        memory = max(psutil.Process(node.pid).memory_info().rss for node in nodes)
+        time.sleep(MEASURED_S)
+        figures["cpu"] = (cpu_seconds(nodes) - cpu) / (time.monotonic() - clock)
+        figures["mb"] = sum(psutil.Process(node.pid).memory_info().rss for node in nodes) / 1e6
         sent = from_publisher.recv()
         time.sleep(0.2)
         os.kill(listener.pid, signal.SIGTERM)
         heard = from_listener.recv()
         publisher.join()
-    finally:
-        for node in nodes:
-            node.kill()
-            node.wait()
 
-    delays, expected = [], 0
-    for source, targets in routes:
-        for stamp, when in sent[source].items() if targets else ():
-            if begin <= stamp < begin + MEASURED * SECOND:
-                expected += 1
-                if arrival := heard[targets[0]].get(STAMP.pack(*divmod(stamp, SECOND))[4:]):
-                    delays.append((arrival - when) / 1e6)
-    median, worst = np.percentile(delays or [math.nan], [50, 99])
-    return {
-        "cpu": 100 * cpu,
-        "median": median,
-        "p99": worst,
-        "lost": 1 - len(delays) / expected,
-        "mb": memory / 1e6,
-    }
+    if scenario.restart:
+        # Only a pose that was sent to the new process counts, and not a late one of the old.
+        delays = delays_ns(sent, heard, DELAYS["pose"], begin)
+        arrivals = [when + delay for when, delay in delays if when > restarted and delay]
+        return {"restart_s": (min(arrivals) - restarted) / SECOND} if arrivals else {}
+    firsts = [(source, targets[0]) for source, targets in routes if targets]
+    delays = [delay for route in firsts for _, delay in delays_ns(sent, heard, route, begin)]
+    figures["lost"] = delays.count(None) / len(delays)
+    for output, route in DELAYS.items():
+        if route in firsts and (
+            ms := [d / 1e6 for _, d in delays_ns(sent, heard, route, begin) if d]
+        ):
+            figures[f"{output} median"], figures[f"{output} 99 %"] = np.percentile(ms, [50, 99])
+    return figures
 
 
-def row(name, folder):
+def delays_ns(sent, heard, route, begin):
+    """When each measured input was sent, and the delay of its output: None if that never came."""
+    source, target = route
+    for stamp, when in sent[source].items():
+        if begin <= stamp < begin + MEASURED_S * SECOND:
+            arrival = heard[target].get(STAMP.pack(*divmod(stamp, SECOND))[4:])
+            yield when, arrival and arrival - when
+
+
+def measure_all(name, folder):
     scenario = SCENARIOS[name]
     messages = schedule(scenario.rates)
     gc.freeze()
-    variants = ["ours"] if "×" in name else ["ours", "textbook", "pass-through"]
-    if len(scenario.nodes) == 1 and os.environ["ROS_DISTRO"] != "humble":
-        variants.append("events")
-    results = {variant: measure(scenario, messages, variant, folder) for variant in variants}
-    ours = results["ours"]
-
-    def ratio(variant, key):
-        return f"{ours[key] / results[variant][key]:.2f}" if variant in results else "–"
-
-    dds = "Cyclone" if "cyclone" in os.environ.get("RMW_IMPLEMENTATION", "") else "Fast DDS"
-    cells = [f"{os.environ['ROS_DISTRO'].title()}, {dds}", name, f"{ours['cpu']:.1f}"]
-    cells += [ratio(variant, "cpu") for variant in ("textbook", "pass-through", "events")]
-    cells += [f"{ours[key]:.2f} ({ratio('textbook', key)})" for key in ("median", "p99")]
-    cells += [
-        f"{ours['lost']:.1%}"
-        + (f" ({results['textbook']['lost']:.1%})" if "textbook" in results else ""),
-        f"{ours['mb']:.0f}",
-    ]
-    return f"| {' | '.join(cells)} |"
+    variants = ["ours", *scenario.baselines]
+    if "events" in variants and os.environ["ROS_DISTRO"] == "humble":
+        variants.remove("events")
+    return {variant: measure(name, messages, variant, folder) for variant in variants}
 
 
 if __name__ == "__main__":
     os.environ.update(ROS_DOMAIN_ID="17", OPENBLAS_NUM_THREADS="1")
     with tempfile.TemporaryDirectory() as scratch:
         write_settings(Flight(), Path(scratch))
-        for chosen in sys.argv[1:] or SCENARIOS:
-            print(row(chosen, scratch), flush=True)
+        print(json.dumps({name: measure_all(name, scratch) for name in sys.argv[2:]}))

@@ -1,4 +1,4 @@
-"""Times the command line and the Python functions:  offline.py [LONG_MINUTES [IMAGE_GB]]"""
+"""Times the command line and the Python functions:  offline.py [replay] [offline]"""
 
 import compileall
 import json
@@ -18,11 +18,13 @@ from vins_mission_tf.chains.chain import Every
 from vins_mission_tf.chains.mission import mission_chains
 from vins_mission_tf.nodes import garbage
 from vins_mission_tf.offline.bags import BagWriter, open_bag
+from vins_mission_tf.offline.bags.messages import RosbagsMessages
 from vins_mission_tf.offline.host import ReplayHost
 from vins_mission_tf.offline.simulation import Flight, simulate
 from vins_mission_tf.settings import load_settings
 
-LONG, IMAGE_GB = map(float, [*sys.argv[1:], *("100", "3")[len(sys.argv) - 1 :]])
+LONG_MINUTES, IMAGE_GB = 100, 3
+REPLAY_GOAL = 3.0  # times the plain script's speed
 CLI = [sys.executable, "-m", "vins_mission_tf.cli"]
 PLAIN = [sys.executable, Path(__file__).parent / "baselines/plain_replay.py"]
 
@@ -44,22 +46,42 @@ def on_flight(command, flight, *arguments, bag="bag"):
     return run(*CLI, command, flight / bag, "--params", flight / "params.yaml", *arguments)
 
 
+def flight_of(folder, minutes):
+    if not (flight := folder / str(minutes)).exists():
+        simulate(Flight(seed=12, duration=60 * minutes), flight)
+    return flight
+
+
+def replays(folder):
+    """The two commands take turns, and the best run of each counts."""
+    out = folder / "out"
+    for minutes, runs in ((1, 3), (10, 1)):
+        flight, ours, plain = flight_of(folder, minutes), [], []
+        for _ in range(runs):
+            ours.append(on_flight("replay", flight, "--out", out)[0])
+            shutil.rmtree(out)
+            plain.append(run(*PLAIN, flight, out)[0])
+            shutil.rmtree(out)
+        ratio = min(plain) / min(ours)
+        yield (
+            f"`replay`, {minutes} min: speed ÷ the plain script's (goal {REPLAY_GOAL:g}×)",
+            f"{ratio:.1f}×" if ratio >= REPLAY_GOAL else f"**{ratio:.1f}×**",
+        )
+
+
 def flights(folder):
-    for minutes in (1, 10, LONG):
-        flight, out = folder / f"{minutes:g}", folder / "out"
-        if not flight.exists():
-            simulate(Flight(seed=12, duration=60 * minutes), flight)
+    for minutes in (1, 10, LONG_MINUTES):
+        flight, out = flight_of(folder, minutes), folder / "out"
         seconds, megabytes = on_flight("replay", flight, "--out", out)
         report = (out / "report.html").stat().st_size / 1e6
         shutil.rmtree(out)
-        text = f"{seconds:.1f} s, {megabytes:.0f} MB; report {report:.1f} MB"
-        if minutes <= 10:
-            text += f"; {run(*PLAIN, flight, out)[0] / seconds:.1f}× as fast as the plain script"
-            shutil.rmtree(out)
-        yield f"`replay`, {minutes:g} min", text
+        yield (
+            f"`replay`, {minutes} min",
+            f"{seconds:.1f} s, {megabytes:.0f} MB; report {report:.1f} MB",
+        )
         checked, megabytes = on_flight("check", flight)
         yield (
-            f"`check`, {minutes:g} min",
+            f"`check`, {minutes} min",
             f"{checked:.1f} s, {megabytes:.0f} MB; {checked / seconds:.2f} of `replay`'s time",
         )
 
@@ -79,8 +101,9 @@ def images(folder):
 def pauses(folder):
     """CPU time, so that the scheduler's pauses are not counted as ours."""
     host = ReplayHost(mission_chains(load_settings(folder / "10/params.yaml")))
+    messages = RosbagsMessages()
     for port in host.outputs:
-        host.listen(port, wire.encoder(port))
+        host.listen(port, wire.encoder(port, messages))
     longest = 0
     with open_bag(folder / "10/bag") as bag:
         receivers = host.receivers(bag)
@@ -110,10 +133,12 @@ def conversions(folder):
         yield f"`vr_pose_to_robot()`, {count:,} × 7", f"{seconds * 1000:.3f} ms"
 
 
-# As an installed package is.
+PARTS = {"replay": [replays], "offline": [flights, images, pauses, conversions]}
+
+# An installed package is compiled, so this one must be too.
 compileall.compile_dir(Path(wire.__file__).parents[1], quiet=1)
 print("| Interface | Measured |\n|---|---|")
 with tempfile.TemporaryDirectory() as scratch:
-    for measurements in (flights, images, pauses, conversions):
+    for measurements in (each for part in sys.argv[1:] or PARTS for each in PARTS[part]):
         for name, result in measurements(Path(scratch)):
             print(f"| {name} | {result} |", flush=True)

@@ -7,7 +7,7 @@ FLIGHT_IMU, CAMERA_IMU = "/mavros/imu/data_raw", "/camera/camera/imu"
 DEVICES = ("head", "left_controller", "right_controller", "body")
 POSE = "geometry_msgs/msg/PoseStamped"
 
-# For each node, the outputs of each input. Delay is measured to the first.
+# For each node, the outputs of each input. Losses are counted on the first.
 ROUTES = {
     "alignment": {
         ODOMETRY: [
@@ -15,6 +15,7 @@ ROUTES = {
             "/mission/pose",
             "/mission/twist",
             "/mission/camera_pose",
+            "/mavros/odometry/out",
             "/tf",
         ],
         FLIGHT_IMU: ["/mission/fast_odometry"],
@@ -31,7 +32,8 @@ ROUTES = {
 SLOW_OUTPUTS = ["/mission/path", "/mission/ready", "/diagnostics"]
 TYPES = {
     **dict.fromkeys(
-        [ODOMETRY, "/mission/odometry", "/mission/fast_odometry"], "nav_msgs/msg/Odometry"
+        [ODOMETRY, "/mission/odometry", "/mission/fast_odometry", "/mavros/odometry/out"],
+        "nav_msgs/msg/Odometry",
     ),
     **dict.fromkeys([ATTITUDE, FLIGHT_IMU, CAMERA_IMU], "sensor_msgs/msg/Imu"),
     **{
@@ -49,20 +51,38 @@ TYPES = {
 }
 
 
+# The outputs whose delay is reported, and the inputs that cause them.
+DELAYS = {
+    "pose": (ODOMETRY, "/mission/odometry"),
+    "fast pose": (FLIGHT_IMU, "/mission/fast_odometry"),
+}
+
+
 class Scenario(NamedTuple):
+    """`program` is ours, and `nodes` are the keys of `ROUTES` that it stands for."""
+
+    program: str
     nodes: tuple[str, ...]
     rates: dict[str, int]
+    baselines: tuple[str, ...] = ()
+    busy_cores: bool = False
+    restart: bool = False
+
+    def routes(self):
+        """Each input, and its outputs. An input that two nodes read is listed twice."""
+        routes = (route for node in self.nodes for route in ROUTES[node].items())
+        return [(source, targets) for source, targets in routes if source in self.rates]
 
 
-AIRCRAFT = {ODOMETRY: 30, ATTITUDE: 100, FLIGHT_IMU: 200, CAMERA_IMU: 400}
+ONE_IMU = {ODOMETRY: 30, ATTITUDE: 100, FLIGHT_IMU: 200}
+TWO_IMUS = ONE_IMU | {CAMERA_IMU: 400}
 HEADSET = {f"/vr/{name}": 90 for name in DEVICES}
+LAUNCH = Scenario("mission_nodes", ("alignment", "imu"), TWO_IMUS)
 SCENARIOS = {
-    "position": Scenario(("alignment",), {ODOMETRY: 200, ATTITUDE: 100}),
-    "alignment": Scenario(("alignment",), AIRCRAFT),
-    "imu": Scenario(("imu",), {ATTITUDE: 100, FLIGHT_IMU: 200, CAMERA_IMU: 200}),
-    "pico": Scenario(("pico",), HEADSET),
-    "all": Scenario(tuple(ROUTES), AIRCRAFT | HEADSET),
-    "all×10": Scenario(
-        tuple(ROUTES), {topic: 10 * hz for topic, hz in (AIRCRAFT | HEADSET).items()}
-    ),
+    "launch": LAUNCH._replace(baselines=("textbook", "pass-through", "events")),
+    "alone": Scenario("alignment_node", ("alignment",), ONE_IMU, ("textbook",)),
+    "loaded": LAUNCH._replace(baselines=("textbook",), busy_cores=True),
+    "restart": LAUNCH._replace(restart=True),
+    "flood": LAUNCH._replace(rates={topic: 10 * hz for topic, hz in TWO_IMUS.items()}),
+    "pico": Scenario("pico_node", ("pico",), HEADSET, ("textbook",)),
 }

@@ -1,4 +1,7 @@
-"""The floor: each input's bytes go unread to the topics that it would feed, on our own loop."""
+"""The floor:  pass_through.py SCENARIO
+
+One process on our own loop sends each input's bytes, unread, to the topics that it would feed.
+"""
 
 import sys
 from pathlib import Path
@@ -6,23 +9,25 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import rclpy
-from scenarios import ROUTES, TYPES
+from scenarios import SCENARIOS, TYPES
 
-from vins_mission_tf.nodes.loop import Loop, raw_publish
+from vins_mission_tf.nodes.loop import Loop
 from vins_mission_tf.nodes.topics import INPUT_DEPTH, OUTPUT_DEPTH, message_class, qos
 from vins_mission_tf.ports import Delivery
 
 rclpy.init()
-node = rclpy.create_node(f"{sys.argv[1]}_node")
-loop, publishers = Loop(node), {}
-for source, targets in ROUTES[sys.argv[1]].items():
-    for topic in targets:
-        if topic not in publishers:
-            kind = message_class(TYPES[topic])
-            publishers[topic] = raw_publish(node.create_publisher(kind, topic, OUTPUT_DEPTH))
+node = rclpy.create_node("pass_through")
+loop, senders, sends = Loop(node), {}, {}
+for source, targets in SCENARIOS[sys.argv[1]].routes():
+    for topic in set(targets) - set(senders):
+        publisher = node.create_publisher(message_class(TYPES[topic]), topic, OUTPUT_DEPTH)
+        senders[topic] = loop.executor.sender(publisher)
+    sends.setdefault(source, []).extend(senders[topic] for topic in targets)
 
-    def forward(raw, sends=tuple(publishers[topic] for topic in targets)):
-        for send in sends:
+for source, its_sends in sends.items():
+
+    def forward(raw, its_sends=its_sends):
+        for send in its_sends:
             send(raw)
 
     profile = qos(Delivery.BEST_EFFORT, INPUT_DEPTH)

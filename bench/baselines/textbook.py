@@ -1,4 +1,4 @@
-"""The nodes as the ROS 2 tutorials teach:  textbook.py alignment|imu|pico [events]"""
+"""The nodes as the ROS 2 tutorials teach:  textbook.py alignment|imu|pico [events] [one-imu]"""
 
 import contextlib
 import sys
@@ -52,6 +52,7 @@ class Alignment(Node):
         self.aircraft, self.tf = Aircraft(X_BC, np.eye(4)), TransformBroadcaster(self)
         self.odometry = self.create_publisher(Odometry, "mission/odometry", 10)
         self.fast = self.create_publisher(Odometry, "mission/fast_odometry", 10)
+        self.feed = self.create_publisher(Odometry, "mavros/odometry/out", 10)
         self.pose = self.create_publisher(PoseStamped, "mission/pose", 10)
         self.camera = self.create_publisher(PoseStamped, "mission/camera_pose", 10)
         self.twist = self.create_publisher(TwistStamped, "mission/twist", 10)
@@ -65,7 +66,8 @@ class Alignment(Node):
         self.create_subscription(Odometry, "odometry", self.on_odometry, sensor_data)
         self.create_subscription(Imu, "mavros/imu/data", self.aircraft.on_attitude, sensor_data)
         self.create_subscription(Imu, "mavros/imu/data_raw", self.on_imu, sensor_data)
-        self.create_subscription(Imu, "camera/camera/imu", self.on_camera_imu, sensor_data)
+        if "one-imu" not in sys.argv:
+            self.create_subscription(Imu, "camera/camera/imu", self.on_camera_imu, sensor_data)
 
     def message(self, header, X, v):
         result = Odometry(header=header, child_frame_id="base_link")
@@ -78,6 +80,7 @@ class Alignment(Node):
             return
         header, X = Header(stamp=message.header.stamp, frame_id="mission"), self.aircraft.X_MB
         odometry = self.message(header, X, self.aircraft.v)
+        self.feed.publish(odometry)
         self.odometry.publish(odometry)
         stamped = PoseStamped(header=header, pose=odometry.pose.pose)
         self.pose.publish(stamped)
