@@ -301,3 +301,22 @@ def test_a_limited_target_does_not_slew_after_a_loss(upset):
         teleop.move(grip=grip)
     teleop.assert_at(stopped_at)
     assert stopped_at[1] > -0.06
+
+
+def test_a_gap_in_the_packets_makes_no_step():
+    teleop = Teleop(WITH_HOME, max_speed=0.1)
+    teleop.move(by=(0.1, 0, 0), frames=9)
+    teleop.wait(18)
+    teleop.hand[0] += 0.1
+    teleop.move(frames=180)
+    teleop.assert_within_limits(0.1)
+    teleop.assert_at((0.4, -0.1, 0.3))
+
+
+def test_going_home_does_not_step_back_to_an_arm_that_lags():
+    teleop = Teleop(WITH_HOME | WITH_TOOL)
+    teleop.move(by=(0.2, 0, 0))
+    for _ in range(2):
+        teleop.go_home()
+        teleop.move(frames=10)
+    teleop.assert_within_limits()

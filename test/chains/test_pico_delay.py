@@ -108,3 +108,36 @@ def test_late_buttons_let_go_although_the_poses_are_on_time():
         ports[f"/vr/{HAND}"].deliver(VrPacket(now, hand, {}, now), now)
     assert (len(headset.sent[HAND]), 45 < len(headset.sent["right_target"]) < 60) == (180, True)
     assert "the buttons are late (/vr/right_joy)" in headset.message()
+
+
+def test_a_delay_near_the_limit_is_one_loss():
+    headset = Headset()
+    play(headset, 1, lambda t: 0)
+    play(headset, 5, lambda t: min(0.5 * t, 0.15 + 0.02 * math.sin(9 * t)))
+    assert len(headset.events("tracking_lost")) == 1
+
+
+def test_a_lasting_delay_is_never_taken_for_drift():
+    headset = Headset()
+    play(headset, 1, lambda t: 0)
+    for _ in range(400):
+        headset.wait(9 * 90)
+        play(headset, 0.02, lambda t: 0.3)
+    assert len(headset.sent[HAND]) == 90
+
+
+def test_one_late_pose_lets_go_although_the_buttons_are_on_time():
+    headset = Headset(clutch=True)
+    play(headset, 1, lambda t: 0, "header")
+    headset.send(header=headset.host.now - 10**9, **{HAND: row(0.38, 1.2, -0.4)})
+    play(headset, 1, lambda t: 0, "header")
+    assert (len(headset.sent[HAND]), len(headset.sent["right_target"])) == (180, 90)
+
+
+def test_a_press_that_arrives_late_does_not_take_hold_afterwards():
+    headset = Headset(clutch=True)
+    play(headset, 1, lambda t: 0, grip=0)
+    play(headset, 1, lambda t: 0.25 * t, grip=0)
+    play(headset, 1 / 90, lambda t: 0.25)
+    play(headset, 1, lambda t: 0)
+    assert (headset.message(), headset.sent["right_target"]) == (f"tracking {HAND}", [])

@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 from ...geometry import Array, Pose, Rotation
 from ...geometry.vr import basis, row_operator
-from ...ports import Input, Output
-from ...samples import SECOND, Level, Row, Status, Transforms, nanoseconds
+from ...ports import Output
+from ...samples import SECOND, Level, Row, Status, Transforms
 from ...settings import Settings
-from ...vr_samples import JOINTS, SIDES, SINGLE, TRACKER, VrPacket, pose_of
+from ...vr_samples import SIDES, TRACKER, VrPacket, pose_of
 from ..chain import Chain
 from .arms import Arms
 from .controller import Controller
-from .delay import Delay
 from .devices import Device, Devices
 from .events import VrEvent
+from .sources import Handlers, Source, topic_sources
 from .tracking import Fault
 
 # A new node needs about this long to discover the publishers of TF, so it does not warn sooner.
@@ -29,13 +29,18 @@ class PicoChain(Chain):
 
     def __init__(self, settings: Settings, steady_clock: Callable[[], int] | None = None) -> None:
         super().__init__("pico_node", settings)
-        self._steady_clock = steady_clock
-        self._delays: dict[Input[VrPacket], Delay] = {}
-        self._add_sources()
-        self.sources = list(self.inputs)
+        pico, handlers = settings.pico, Handlers(self._on_packet, self._on_late_packet)
+        if pico.sdk and pico.log:
+            raise settings.error("pico.log", "and pico.sdk are both set; choose one")
+        key = "log" if pico.log else "sdk"
+        self._sources = [Source(pico, key, "pico/source", None, handlers, steady_clock)]
+        self.direct = self._sources[0].port
+        if not (pico.sdk or pico.log):
+            self._sources = [Source(pico, *t, handlers, steady_clock) for t in topic_sources(pico)]
+        self.sources = [self.add_input(s.port) for s in self._sources if s.port.topic]
 
-        origin = settings.frame(settings.pico.origin_frame)
-        self._operator = row_operator(basis(settings.pico.coord_transform))
+        origin = settings.frame(pico.origin_frame)
+        self._operator = row_operator(basis(pico.coord_transform))
         self._tf: Output[Transforms] = self.add_output(Output("/tf", "tf2_msgs/msg/TFMessage"))
         self._devices = Devices(self, self._report)
         self._controllers = {
@@ -57,53 +62,12 @@ class PicoChain(Chain):
         self._X_centre: Pose | None = None
         self._first_tick = 0
 
-    def _add_sources(self) -> None:
-        pico = self.settings.pico
-        if pico.sdk and pico.log:
-            raise self.settings.error("pico.log", "and pico.sdk are both set; choose one")
-        self.direct = self._source("log" if pico.log else "sdk", "pico/source", "")
-        if pico.sdk or pico.log:
-            self.add_input(self.direct)
-            return
-        self.add_input(self._source("xr_topic", pico.xr_topic, ""))
-        for side in SIDES:
-            key = f"{side}_joy_topic"
-            self.add_input(self._source(key, getattr(pico, key), side))
-        for name in (*SINGLE, *JOINTS, "trackers"):
-            self.add_input(self._source(f"{name}_topic", getattr(pico, f"{name}_topic"), name))
-
-    def _source(self, key: str, topic: str, device: str) -> Input[VrPacket]:
-        pico, last_clock = self.settings.pico, 0
-        delay = Delay(nanoseconds(pico.max_delay))
-
-        def handle(packet: VrPacket, now: int) -> None:
-            nonlocal last_clock
-            if packet.clock and packet.clock == last_clock:
-                port.reject("the headset's clock has stalled")
-                return
-            last_clock = packet.clock
-            if packet.stamp:
-                delay.update(packet.stamp, now, pico.shared_clock)
-            elif packet.clock:
-                received = self._steady_clock() if self._steady_clock else now
-                delay.update(packet.clock, received, shared_clock=False)
-            if packet.clock and delay.late:
-                if not packet.poses:
-                    port.reject("the buttons are late")
-                self._on_late_packet(packet, now)
-            else:
-                self._on_packet(packet, now)
-
-        port = Input(f"pico.{key}", topic, VrPacket, handle, {"device": device or None})
-        self._delays[port] = delay
-        return port
-
     def _report(self, now: int, event: VrEvent, detail: str) -> None:
         self.report(now, Level.WARN if event.is_warning else Level.OK, event.value, detail)
 
     def _on_late_packet(self, packet: VrPacket, now: int) -> None:
-        for side in packet.buttons:
-            self._controllers[side].release_buttons(now)
+        for side, buttons in packet.buttons.items():
+            self._controllers[side].on_late_buttons(buttons, now)
         for name in packet.poses:
             if device := self._devices.by_name.get(name) or self._devices.add_tracker(name):
                 device.tracking.reject_late(now)
@@ -196,9 +160,9 @@ class PicoChain(Chain):
             values[tracking.name] = tracking.fault.value if tracking.fault else "tracked"
             values[f"{tracking.name} losses"] = tracking.losses.losses
             values[f"{tracking.name} jumps"] = tracking.losses.jumps
-        for port, delay in self._delays.items():
-            if port.receipt:
-                values[f"{port.topic} delay"] = delay.describe()
+        for source in self._sources:
+            if source.port.receipt:
+                values[f"{source.port.topic} delay"] = source.delay.describe()
         return values | {arm.name: arm.state() for arm in self._arms.by_side.values()}
 
     def shortfall(self, now: int) -> str:

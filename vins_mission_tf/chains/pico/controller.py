@@ -18,11 +18,16 @@ class Controller:
         if self._joy.wanted():
             self._joy.send(StampedButtons(stamp, buttons))
 
-    def release_buttons(self, now: int) -> None:
+    def on_late_buttons(self, buttons: Buttons, now: int) -> None:
+        """A press that arrives late must not take hold when the link recovers."""
+        self.clutch.on_grip(buttons.grip)
+        self._release_buttons(now)
+
+    def _release_buttons(self, now: int) -> None:
         """For as long as the buttons are late or missing, they read as released."""
         self.clutch.release()
         self._joy.send(StampedButtons(now, Buttons()))
 
     def check_link(self, now: int) -> None:
         if self._last_receipt and abs(now - self._last_receipt) > STALL_NS:
-            self.release_buttons(now)
+            self._release_buttons(now)

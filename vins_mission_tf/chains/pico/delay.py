@@ -42,4 +42,6 @@ class Delay:
         self.late = delay > (self._limit_ns // 2 if self.late else self._limit_ns)
 
     def describe(self) -> str:
+        if self._offset_ns is None:
+            return "not measured: the stamps are zero"
         return f"{self._delay_ns / SECOND:.3f} s" + (" (growth only)" if self._growth_only else "")
