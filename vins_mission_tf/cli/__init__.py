@@ -41,6 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         problem = f"this command needs {error.name}; run: pip install rosbags plotly jinja2 tqdm"
     except KeyboardInterrupt:
         print("vins-mission-tf: interrupted", file=sys.stderr)
+        # If the interrupt came during a library's exec(), CPython takes it for unhandled and
+        # ignores our exit code. Another exec() makes it forget.
+        exec("")
         return INTERRUPTED
     finally:
         signal.signal(signal.SIGTERM, previous)
