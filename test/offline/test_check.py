@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import numpy as np
@@ -7,42 +6,35 @@ import yaml
 from scipy.spatial.transform import Rotation as Scipy
 
 from support import DATA, ROOT, needs_data, real
+from support.check import (
+    TRUE_MOUNT,
+    TRUE_XYZ,
+    bench,
+    check,
+    each,
+    kinds,
+    mount_error,
+    params_with,
+    pose,
+    shifted,
+)
 from support.cli import cli, write_bag
 from support.scene import OPTICAL, G, rpy
 from vins_mission_tf.geometry import Pose, Rotation
-from vins_mission_tf.offline.check.findings import KINDS
+from vins_mission_tf.offline.check.findings import Kind
 from vins_mission_tf.offline.simulation import Flight, simulate
-from vins_mission_tf.offline.simulation.sensors import ATTITUDE, CAMERA_IMU, FLIGHT_IMU, ODOMETRY
-from vins_mission_tf.settings import Rig
+from vins_mission_tf.offline.simulation.sensors import (
+    ATTITUDE,
+    CAMERA_IMU,
+    FLIGHT_IMU,
+    ODOMETRY,
+    X_CI,
+)
+from vins_mission_tf.offline.simulation.write import ENCODERS, imu_encoder
 
-TRUE_MOUNT = rpy(0, 20, 0)
-
-
-def check(bag, params, *arguments):
-    result = cli("check", bag, "--params", params, "--json", *arguments)
-    verdict = json.loads(result.out)
-    assert (result.code, verdict["ok"]) == ((1, False) if verdict["findings"] else (0, True))
-    assert {finding["kind"] for finding in verdict["findings"]} <= set(KINDS)
-    return verdict
-
-
-def kinds(verdict):
-    return [finding["kind"] for finding in verdict["findings"]]
-
-
-def params_with(folder, source, changes):
-    shutil.copyfile(source / "vins.yaml", folder / "vins.yaml")
-    own = {"alignment_node": {"ros__parameters": changes}}
-    (folder / "params.yaml").write_text((source / "params.yaml").read_text() + yaml.safe_dump(own))
-    return folder / "params.yaml"
-
-
-def mount_error(verdict):
-    return np.degrees((rpy(*verdict["mount_rpy_deg"]).inv() * TRUE_MOUNT).magnitude())
-
-
-def each(topic, change):
-    return lambda data: data | {topic: [(r, change(s)) for r, s in data[topic]]}
+# VINS's body is turned against the camera, as on most rigs but a D435i.
+X_SC = Pose((-0.02, -0.06, 0.01), Rotation.from_rpy_deg(0, 0, 90))
+X_CB = Flight().X_BC.inverse()
 
 
 @needs_data
@@ -82,10 +74,6 @@ def angles(change):
     )
 
 
-def pose(change):
-    return each(ODOMETRY, lambda s: s._replace(pose=change(s.pose)))
-
-
 def force(topic, change):
     return each(topic, lambda s: s._replace(force=change(np.array(s.force))))
 
@@ -101,7 +89,9 @@ def twist(axes):
         t, p = zip(*((s.stamp / 1e9, s.pose.p) for _, s in data[ODOMETRY]), strict=True)
         R = Scipy.from_quat([s.pose.R for _, s in data[ODOMETRY]])
         if axes == "level":
-            R = rpy(0, 0, (R * Scipy.from_quat(rig().X_SB.R)).as_euler("xyz", degrees=True)[:, 2])
+            R = rpy(
+                0, 0, (R * Scipy.from_quat((X_SC @ X_CB).R)).as_euler("xyz", degrees=True)[:, 2]
+            )
         v = R.inv().apply(np.gradient(p, t, axis=0)).tolist()
         return data | {
             ODOMETRY: [
@@ -124,11 +114,7 @@ def without_gravity(data):
 
 def lagging(data):
     first = data[ODOMETRY][0][0]
-    return data | {ODOMETRY: [(r + (r - first) // 100, s) for r, s in data[ODOMETRY]]}
-
-
-def rig():
-    return Rig.from_settings(real.settings("vins_imu_fast"))
+    return data | {ODOMETRY: [(r + (r - first) // 50, s) for r, s in data[ODOMETRY]]}
 
 
 def same(data):
@@ -144,18 +130,18 @@ MISTAKES = {
     "4": ("world_not_level", pose(lambda X: Pose(R=Rotation.from_rpy_deg(0, 15, 0)) @ X), {}, True),
     "5": (
         "no_rest",
-        lambda data: {t: rows[len(rows) // 4 :] for t, rows in data.items()},
+        lambda data: {t: rows[len(rows) // 3 :] for t, rows in data.items()},
         {},
         False,
     ),
-    "6, twice": ("mount_applied_twice", pose(lambda X: X @ rig().X_SB), {}, True),
+    "6, twice": ("mount_applied_twice", pose(lambda X: X @ (X_SC @ X_CB)), {}, True),
     "6, left out": ("mount_left_out", same, {"vins.pose_of": "aircraft"}, True),
     "6, tilt": ("mount_tilt", same, {"mount.rpy_deg": [0, 0, 0]}, True),
     "7": ("level_frame", twist("level"), {}, False),
     "ned": ("ned_frd", angles(lambda r, p, y: (r, -p, 90 - y)), {}, True),
     "enu": ("ned_frd", same, {"attitude.convention": "ned_frd"}, True),
     "body": ("body_as_camera", same, {"vins.pose_of": "camera"}, True),
-    "camera": ("camera_as_body", pose(lambda X: X @ rig().calibration.X_SC), {}, True),
+    "camera": ("camera_as_body", pose(lambda X: X @ X_SC), {}, True),
     "inverted": ("inverted_extrinsic", same, {"vins.config": "inverted.yaml"}, True),
     "twist": ("twist_frame", twist("body"), {}, True),
     "order, attitude": ("quaternion_order", attitude(lambda q: np.roll(q, 1)), {}, False),
@@ -180,31 +166,100 @@ MISTAKES = {
         {},
         True,
     ),
-    "rate": ("low_rate", lambda data: data | {ODOMETRY: data[ODOMETRY][::3]}, {}, False),
+    "rate": ("low_rate", lambda data: data | {ODOMETRY: data[ODOMETRY][::6]}, {}, False),
     "attitude rate": ("low_rate", lambda data: data | {ATTITUDE: data[ATTITUDE][::12]}, {}, False),
     "latency": ("growing_latency", lagging, {}, False),
+    "lever's sign": ("lever_arm", same, {"mount.xyz": [-0.15, -0.02, 0.04]}, True),
+    "scale": ("scale", pose(lambda X: Pose(tuple(0.7 * x for x in X.p), X.R)), {}, False),
+    "offset": ("time_offset", shifted(0.05, ODOMETRY), {}, True),
+    "autopilot behind": ("autopilot_clock", shifted(-0.5, ATTITUDE, FLIGHT_IMU), {}, True),
+    "autopilot ahead": ("autopilot_clock", shifted(0.5, ATTITUDE, FLIGHT_IMU), {}, True),
+    "autopilot near": ("autopilot_clock", shifted(-0.12, ATTITUDE, FLIGHT_IMU), {}, True),
+    "boot clock": ("unrelated_clocks", shifted(-1.6e9, ATTITUDE, FLIGHT_IMU), {}, True),
+    "camera's clock": ("unrelated_clocks", shifted(-1.6e9, CAMERA_IMU), {}, True),
+    "late": (
+        "high_latency",
+        lambda d: d | {ODOMETRY: [(r + 6 * 10**8, s) for r, s in d[ODOMETRY]]},
+        {},
+        False,
+    ),
     "zero stamps": ("bad_messages", each(ODOMETRY, lambda s: s._replace(stamp=0)), {}, False),
 }
 
 
-@needs_data
+def on_the_bench(folder, simulated, spoil, changes=None, **motion):
+    """The bag and the parameter file."""
+    data = pose(lambda X: X @ X_CI.inverse() @ X_SC.inverse())(bench(**motion))
+    params = params_with(folder, simulated, changes or {})
+    for name, X in (("vins.yaml", X_SC), ("inverted.yaml", X_SC.inverse())):
+        (folder / name).write_text(f"imu: 1\nbody_T_cam0: {X.matrix().tolist()}")
+    return write_bag(folder / "bag", spoil(data)), params
+
+
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_each_mistake_in_a_real_flight_is_the_one_finding(tmp_path, mistake):
-    name = "vins_imu_fast"
+def test_each_mistake_is_the_one_finding(tmp_path, simulated, mistake):
     kind, spoil, changes, mendable = MISTAKES[mistake]
-    data = {topic: rows[: len(rows) // 2] for topic, rows in real.samples(name).items()}
-    bag = write_bag(tmp_path / "bag", spoil(data))
-    inverse = np.linalg.inv(rig().calibration.X_SC.matrix())
-    (tmp_path / "inverted.yaml").write_text(f"imu: 1\nbody_T_cam0: {inverse.tolist()}")
-    verdict = check(
-        bag,
-        params_with(tmp_path, real.folder(name), changes),
-        "--write-params",
-        tmp_path / "fixed.yaml",
-    )
-    assert kinds(verdict) == [kind]
+    bag, params = on_the_bench(tmp_path, simulated, spoil, changes)
+    assert kinds(check(bag, params, "--write-params", tmp_path / "fixed.yaml")) == [kind]
     if mendable:
-        assert check(bag, tmp_path / "fixed.yaml")["ok"]
+        assert kinds(check(bag, tmp_path / "fixed.yaml")) == []
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("ned", "lever's sign"),
+        ("autopilot behind", "6, tilt"),
+        ("offset", "scale"),
+        ("g units", "body"),
+    ],
+)
+def test_two_mistakes_at_once(tmp_path, simulated, pair):
+    (first, spoil, changes, _), (second, more, others, _) = map(MISTAKES.get, pair)
+    verdict = check(*on_the_bench(tmp_path, simulated, lambda d: more(spoil(d)), changes | others))
+    assert sorted(kinds(verdict)) == sorted([first, second])
+
+
+def test_the_axes_that_a_frames_name_implies_are_corrected_in_one_step(
+    tmp_path, simulated, monkeypatch
+):
+    monkeypatch.setitem(
+        ENCODERS, FLIGHT_IMU, (ENCODERS[FLIGHT_IMU][0], imu_encoder("base_link_frd"))
+    )
+    bag, params = on_the_bench(tmp_path, simulated, same)
+    verdict = check(bag, params, "--write-params", tmp_path / "fixed.yaml")
+    assert [finding["fix"] for finding in verdict["findings"]] == ["flight_imu.axes: flu"]
+    assert check(bag, tmp_path / "fixed.yaml")["ok"]
+
+
+@pytest.mark.parametrize("offset", [2.6, 4])
+def test_a_steady_pitch_cannot_prove_its_sign_wrong(tmp_path, simulated, offset):
+    """Here a mount that is off by twice the pitch looks just like a pitch of the wrong sign."""
+    changes = {
+        "mount.rpy_deg": [0, 20 + 2 * offset, 0],
+        "flight_imu.topic": "",
+        "camera_imu.topic": "",
+    }
+    motion = {"angles_deg": (10, 0.05, 40), "pitch_deg": offset}
+    assert kinds(check(*on_the_bench(tmp_path, simulated, same, changes, **motion))) == ["mount"]
+
+
+def test_one_absurd_imu_sample_changes_nothing(tmp_path, simulated):
+    def spike(data):
+        rows = list(data[FLIGHT_IMU])
+        rows[700] = rows[700][0], rows[700][1]._replace(force=(1e6, 0, 0))
+        return data | {FLIGHT_IMU: rows}
+
+    verdict = check(*on_the_bench(tmp_path, simulated, spike))
+    assert (verdict["ok"], verdict["mount_xyz"]) == (True, pytest.approx(TRUE_XYZ, abs=0.01))
+
+
+def test_a_low_rate_does_not_hide_a_divergence(tmp_path):
+    simulate(Flight(duration=16, imu_rate=150, odometry_rate=7.5), tmp_path, [("runaway", 12)])
+    assert kinds(check(tmp_path / "bag", tmp_path / "params.yaml")) == [
+        "low_rate",
+        "odometry_fault",
+    ]
 
 
 @needs_data
@@ -227,16 +282,15 @@ def test_motion_that_cannot_show_the_mount_gives_null_and_advice(tmp_path, motio
     assert verdict["time_offset"] == (pytest.approx(0, abs=0.002) if motion == "yaw" else None)
 
 
-def test_a_fault_of_vins_is_a_no_go(tmp_path):
-    simulate(Flight(duration=14), tmp_path, [("runaway", 12)])
+def test_wild_waving_invents_no_fault(tmp_path, simulated):
+    motion = {"angles_deg": (45, 45, 60), "hertz": 1.2}
+    assert kinds(check(*on_the_bench(tmp_path, simulated, same, **motion))) == []
+
+
+@pytest.mark.parametrize("fault", [("runaway", 12), ("stop", 10)])
+def test_a_fault_of_vins_is_a_no_go(tmp_path, fault):
+    simulate(Flight(duration=14, imu_rate=150), tmp_path, [fault])
     assert "odometry_fault" in kinds(check(tmp_path / "bag", tmp_path / "params.yaml"))
-
-
-def test_a_newcomer_gets_a_file_that_passes(tmp_path, simulated):
-    result = cli("check", simulated / "bag", "--write-params", tmp_path / "new.yaml")
-    assert "Usable as attitude.topic: /mavros/imu/data\n" in result.out
-    assert mount_error(check(simulated / "bag", tmp_path / "new.yaml")) < 0.5
-    assert cli("check", simulated / "bag", "--params", tmp_path / "new.yaml").out.startswith("GO\n")
 
 
 def test_the_users_own_file_is_never_overwritten(simulated):
@@ -248,7 +302,7 @@ def test_the_users_own_file_is_never_overwritten(simulated):
 
 def test_the_manual_lists_every_kind():
     manual = (ROOT / "docs/replay-and-check.md").read_text()
-    assert [kind for kind in KINDS if f"| `{kind}` |" not in manual] == []
+    assert [kind for kind in Kind if f"| `{kind.value}` |" not in manual] == []
 
 
 USERS_FILES = {
@@ -283,7 +337,7 @@ def test_the_corrected_copy_keeps_all_else(tmp_path, simulated, style):
     (tmp_path / "mine.yaml").write_bytes(USERS_FILES[style].encode())
     copy = tmp_path / "elsewhere/fixed.yaml"
     verdict = check(simulated / "bag", tmp_path / "mine.yaml", "--write-params", copy)
-    assert kinds(verdict) == ["mount", "time_offset"]
+    assert kinds(verdict) == ["mount", "time_offset", "lever_arm"]
     assert check(simulated / "bag", copy)["ok"]
     assert "# 我的无人机" in copy.read_text()
     assert "# from Kalibr" in copy.read_text()

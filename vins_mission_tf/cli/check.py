@@ -3,13 +3,14 @@
 import argparse
 import json
 import sys
-from typing import TYPE_CHECKING
+from textwrap import indent
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .arguments import Commands, add_command, add_recording, path, settings_of
 
 if TYPE_CHECKING:
     from ..offline.bags import Recording
-    from ..offline.check import Verdict
+    from ..offline.check import Measured, Verdict
 
 
 def add_to(commands: Commands) -> None:
@@ -31,12 +32,12 @@ def _run(options: argparse.Namespace) -> int:
         verdict = check(recording, settings)
     for remark in recording.remarks:
         print(remark, file=sys.stderr)
-    print(_as_json(verdict) if options.json else _as_text(verdict))
+    print(_as_json(_fields(verdict)) if options.json else _as_text(verdict))
     if options.write_params:
         write_corrected_copy(
             options.write_params, options.params, settings, verdict.settings, verdict.calibration
         )
-        left = ", ".join(finding.kind for finding in verdict.unfixed)
+        left = ", ".join(finding.kind.value for finding in verdict.unfixed)
         rest = f"; no parameter mends {left}" if left else ""
         print(f"Wrote {options.write_params}{rest}", file=sys.stderr)
     return 1 if verdict.findings else 0
@@ -46,13 +47,20 @@ def _propose(recording: "Recording", options: argparse.Namespace) -> int:
     from ..offline.check import propose
     from ..offline.check.rewrite import write_new
 
-    usable, text = propose(recording)
+    usable, text, asks, verdict = propose(recording)
+    for remark in recording.remarks:
+        print(remark, file=sys.stderr)
     if options.json:
-        print(json.dumps({"topics": usable, "params": text}, indent=2))
+        print(_as_json({"topics": usable, "params": text, "asks": asks, **_fields(verdict)}))
     else:
+        # All but the file is a comment, so that the output can be saved as it is.
         for name, topics in usable.items():
             print(f"# Usable as {name}: {', '.join(topics) or 'nothing'}")
         print(text, end="")
+        heading = (
+            f"Fill in {', '.join(asks)}, and check again. So far: " if asks else "With this file: "
+        )
+        print(indent(heading + _as_text(verdict), "# "))
     if options.write_params:
         write_new(options.write_params, text)
     return 0
@@ -60,35 +68,61 @@ def _propose(recording: "Recording", options: argparse.Namespace) -> int:
 
 def _delays(verdict: "Verdict") -> dict[str, int] | None:
     """PX4 reads our stamps, so a delay entered there would count twice."""
-    if verdict.latency is None:
+    if (latency_s := verdict.measured.latency_s) is None:
         return None
-    return {"VISO_DELAY_MS": max(round(verdict.latency * 1000), 0), "EKF2_EV_DELAY": 0}
+    return {"VISO_DELAY_MS": max(round(latency_s * 1000), 0), "EKF2_EV_DELAY": 0}
 
 
-def _as_json(verdict: "Verdict") -> str:
-    figures = ("mount_rpy_deg", "mount_sigma_deg", "time_offset", "time_offset_sigma", "latency")
-    result = {
-        "ok": not verdict.findings,
-        "findings": [finding._asdict() for finding in verdict.findings],
-        **{name: getattr(verdict, name) for name in figures},
-        "autopilot": _delays(verdict),
-    }
-    return json.dumps(result, indent=2, ensure_ascii=False)
+class _Figure(NamedTuple):
+    key: str
+    sigma_key: str
+    label: str
+    unit: str
+    measured: "Measured[Any]"
+
+
+def _figures(verdict: "Verdict") -> list[_Figure]:
+    found = verdict.measured
+    return [
+        _Figure("mount_rpy_deg", "mount_sigma_deg", "mount.rpy_deg", "°", found.mount_rpy_deg),
+        _Figure("mount_xyz", "mount_xyz_sigma", "mount.xyz", " m", found.mount_xyz),
+        _Figure("scale", "scale_sigma", "Scale", "", found.scale),
+        _Figure("time_offset", "time_offset_sigma", "vins.time_offset", " s", found.time_offset_s),
+    ]
+
+
+def _fields(verdict: "Verdict") -> dict[str, object]:
+    findings = [{"kind": f.kind.value, "detail": f.detail, "fix": f.fix} for f in verdict.findings]
+    fields: dict[str, object] = {"ok": not findings, "findings": findings}
+    not_measured = {}
+    for key, sigma_key, _, _, measured in _figures(verdict):
+        fields |= {key: measured.value, sigma_key: measured.sigma}
+        if measured.value is None:
+            not_measured[key] = measured.why_not
+    latency = {"latency": verdict.measured.latency_s, "autopilot": _delays(verdict)}
+    return fields | {"not_measured": not_measured} | latency
+
+
+def _as_json(fields: dict[str, object]) -> str:
+    return json.dumps(fields, indent=2, ensure_ascii=False)
 
 
 def _as_text(verdict: "Verdict") -> str:
     lines = ["NO-GO" if verdict.findings else "GO"]
-    for kind, detail, fix in verdict.findings:
-        lines += [f"  {kind}: {detail}", f"    Fix: {fix}"]
-    mount = offset = "this recording does not show it"
-    if verdict.mount_rpy_deg:
-        mount = f"{list(verdict.mount_rpy_deg)} ± {verdict.mount_sigma_deg:.1f}°"
-    if verdict.time_offset is not None:
-        offset = f"{verdict.time_offset:.4f} ± {verdict.time_offset_sigma:.4f} s"
-    lines += [f"mount.rpy_deg:    {mount}", f"vins.time_offset: {offset}"]
+    for finding in verdict.findings:
+        lines += [f"  {finding.kind.value}: {finding.detail}", f"    Fix: {finding.fix}"]
+    for _, _, label, unit, measured in _figures(verdict):
+        shown = f"NOT MEASURED: {measured.why_not}"
+        if measured.value is not None:
+            shown = f"{_numbers(measured.value)} ± {_numbers(measured.sigma)}{unit}"
+        lines.append(f"{label + ':':18}{shown}")
     if delays := _delays(verdict):
         lines += [
             f"ArduPilot:        VISO_DELAY_MS {delays['VISO_DELAY_MS']}, the odometry's latency",
             "PX4:              EKF2_EV_DELAY 0, because it reads the latency from our stamps",
         ]
     return "\n".join(lines)
+
+
+def _numbers(value: object) -> str:
+    return str(list(value) if isinstance(value, tuple) else value)

@@ -36,7 +36,7 @@ def _run(options: argparse.Namespace) -> int:
         for reason, count in counts["reasons"].items():
             print(f"{topic}: dropped {count} of {counts['received']}: {reason}")
     remarks = [event["detail"] for event in summary["events"] if event["kind"] == "bag"]
-    for problem in remarks + summary["problems"]:
+    for problem in dict.fromkeys(remarks + summary["problems"]):
         print(problem, file=sys.stderr)
     print(f"{'OK' if summary['ok'] else 'PROBLEM'}: see {options.out / 'report.html'}")
     return 0 if summary["ok"] else 1

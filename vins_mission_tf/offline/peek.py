@@ -1,6 +1,6 @@
 """What the first messages of a recording tell, before it is played."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -12,14 +12,18 @@ from .bags import Recording
 
 MESSAGES = 20
 # No link delays every message of the autopilot by this much.
-MAX_LINK_DELAY = SECOND // 4
+MAX_LINK_DELAY_NS = SECOND // 4
 
 
 def peek(
-    recording: Recording, topic: str, kind: type, handle: Callable[[Any, int], None]
+    recording: Recording,
+    topic: str,
+    kind: type,
+    handle: Callable[[Any, int], None],
+    options: Mapping[str, object] | None = None,
 ) -> Input[Any]:
     """Reads a topic's first messages as `kind`, if it has such a type. Returns their counts."""
-    port: Input[Any] = Input("", topic, kind, handle)
+    port: Input[Any] = Input("", topic, kind, handle, options or {})
     if recording.topics.get(topic) in wire.DECODERS[kind]:
         receive = wire.receiver(port, recording.topics[topic])
         for _, receipt, raw in islice(recording.messages([topic]), MESSAGES):
@@ -42,7 +46,7 @@ def match_recorder_clock(recording: Recording, settings: Settings) -> None:
         least_delay(settings.flight_imu.topic, Imu),
     )
     offset = min((delay for delay in autopilot if delay is not None), key=abs, default=0)
-    if abs(offset) <= MAX_LINK_DELAY:
+    if abs(offset) <= MAX_LINK_DELAY_NS:
         return
     if (delay := least_delay(settings.vins.topic, Odometry)) is not None:
         age = delay - nanoseconds(Rig.from_settings(settings).time_offset)

@@ -41,7 +41,7 @@ def replay(source: Path, settings: Settings, out: Path, latch_at: float | None =
 def _log(path: Path, topic: str) -> Recording:
     start, _ = next(read_log(path))
     part = Part({topic: LOG_TYPE}, start, start, lambda _: ((topic, *m) for m in read_log(path)))
-    return Recording(path, {path.name: part}, [])
+    return Recording(path, {path.name: part})
 
 
 def _chains(settings: Settings, recording: Recording) -> list[Chain]:
@@ -107,6 +107,7 @@ def _summary(host: ReplayHost, recording: Recording, written: dict[str, Table]) 
         return {"t": event.stamp / SECOND, "kind": event.kind, "detail": event.detail}
 
     problems = [problem for chain in host.chains if (problem := chain.shortfall(host.now))]
+    problems += recording.damage
     remarks = [{"t": host.now / SECOND, "kind": "bag", "detail": r} for r in recording.remarks]
     vr = [c.tracking_summary(host.now) for c in host.chains if isinstance(c, PicoChain)]
     return {

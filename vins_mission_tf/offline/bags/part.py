@@ -9,13 +9,18 @@ Message = tuple[str, int, bytes]
 
 @dataclass
 class Part:
-    """`topics` gives each topic's type. `loss` says what is missing from the file, if anything."""
+    """`topics` gives each topic's type.
+
+    `loss` says what is missing from the file, if anything, and `kept` is the fraction that is
+    left, where the file itself can tell.
+    """
 
     topics: dict[str, str]
     start: int
     end: int
     read: Callable[[Collection[str]], Iterator[Message]]
     loss: str = ""
+    kept: float = 1.0
 
 
 def absolute(topic: str) -> str:

@@ -1,7 +1,7 @@
 """A bag as a whole. Its files speak for themselves, so `metadata.yaml` is never needed."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,46 +15,73 @@ from .sqlite import open_sqlite
 
 OPENERS = {".db3": open_sqlite, ".mcap": open_mcap, ".bag": open_ros1, ".active": open_ros1}
 MAX_LISTED = 40
-MAX_MESSAGE = 1_000_000
+MAX_MESSAGE = 1_000_000  # bytes
+MAX_TIME_NS = 2**31 * 10**9  # a ROS 2 stamp holds its seconds in an int32
+# A bag that is cut short counts as damaged if less than this part of it is left.
+MIN_KEPT = 0.5
 
 
 class Recording:
-    """`remarks` say what could not be read, or was corrected; reading may add more."""
+    """`remarks` say what could not be read, or was corrected. Reading may add more.
 
-    def __init__(self, path: Path, parts: dict[str, Part], losses: list[str]) -> None:
-        self.path, self.remarks = path, losses
+    `damage` holds those remarks which mean that a part of the flight cannot be judged. A file that
+    only lacks its end is not damaged: a power loss after landing leaves it so.
+    """
+
+    def __init__(self, path: Path, parts: dict[str, Part], stated_length_ns: int = 0) -> None:
+        self.path = path
+        self.remarks: list[str] = []
+        self.damage: list[str] = []
+        self._stated_length_ns = stated_length_ns
         self._offset = 0
         self._parts = dict(sorted(parts.items(), key=lambda item: item[1].start))
         self.topics = {name: kind for part in parts.values() for name, kind in part.topics.items()}
-        self.start = min((part.start for part in parts.values() if part.end), default=0)
-        self.end = max(part.end for part in parts.values())
-        losses += [f"{name} is {part.loss}" for name, part in parts.items() if part.loss]
+        times = [t for part in parts.values() if part.end for t in (part.start, part.end)]
+        times = [time for time in times if 0 <= time < MAX_TIME_NS]
+        self.start, self.end = min(times, default=0), max(times, default=0)
+        for name, part in parts.items():
+            if part.loss:
+                self.note(f"{name} is {part.loss}", damage=part.kept < MIN_KEPT)
+
+    def note(self, remark: str, damage: bool = False) -> None:
+        if remark not in self.remarks:
+            self.remarks.append(remark)
+            if damage:
+                self.damage.append(remark)
 
     def correct_clock(self, offset: int) -> None:
         """From here on, every time is this much earlier."""
         self._offset, self.start, self.end = offset, self.start - offset, self.end - offset
-        self.remarks.append(
-            f"the recorder's clock is {offset / 1e9:+.2f} s off the sensors'; taken out"
-        )
+        self.note(f"the recorder's clock is {offset / 1e9:+.2f} s off the sensors'; taken out")
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         """Other topics are passed over without being decoded."""
+        last = self.start
         for name, part in self._parts.items():
             if wanted := {topic for topic in topics if topic in part.topics}:
-                yield from self._readable(name, part, wanted)
+                last = yield from self._readable(name, part, wanted)
+        cut_short = any(part.loss for part in self._parts.values())
+        if cut_short and max(last, self.end) - self.start < MIN_KEPT * self._stated_length_ns:
+            length = self._stated_length_ns / 1e9
+            self.note(f"most of the {length:.1f} s that metadata.yaml states is lost", damage=True)
 
-    def _readable(self, name: str, part: Part, topics: set[str]) -> Iterator[Message]:
+    def _readable(self, name: str, part: Part, topics: set[str]) -> Generator[Message, None, int]:
+        """Returns the last receipt time."""
         receipt, offset = self.start, self._offset
         try:
             for topic, recorded, raw in part.read(topics):
+                if not 0 <= recorded < MAX_TIME_NS:
+                    self.note(f"{name} has messages with an impossible receipt time; left out")
+                    continue
                 receipt = recorded - offset
                 yield topic, receipt, _decompressed(raw) if raw.startswith(ZSTD_MAGIC) else raw
         except InputError:
             raise
         except Exception as error:  # Each library fails in its own way on a damaged file.
             seconds = (receipt - self.start) / 1e9
-            if (loss := f"{name} is unreadable after {seconds:.1f} s: {error}") not in self.remarks:
-                self.remarks.append(loss)
+            # A file that is cut short always ends in an error.
+            self.note(f"{name} is unreadable after {seconds:.1f} s: {error}", damage=not part.loss)
+        return receipt
 
     def error(self, problem: str) -> InputError:
         """A refusal that lists what the bag does hold."""
@@ -73,15 +100,22 @@ def open_bag(path: Path) -> Iterator[Recording]:
     folder = path.parent if path.name == "metadata.yaml" else path
     files = _files_of(folder) if folder.is_dir() else [path]
     with ExitStack() as stack:
-        parts, losses = {}, _missing_files(folder, files)
+        metadata = _metadata(folder)
+        parts, losses = {}, dict.fromkeys(_missing_files(metadata, files), True)
         for file in files:
             try:
                 parts[file.name] = _open_part(file, stack)
             except Exception as error:  # As above.
-                losses.append(f"{file.name} cannot be read: {error}")
+                # A recorder that dies just after a split leaves an empty file, and loses nothing.
+                empty = file.is_file() and not file.stat().st_size
+                losses[f"{file.name} cannot be read: {error}"] = not empty
         if not parts:
             raise InputError(f"{path}: {'; '.join(losses) or 'holds no .db3, .mcap or .bag file'}")
-        yield Recording(path, parts, losses)
+        length = re.search(r"\bduration:\s*nanoseconds: (\d{1,19})", metadata)
+        recording = Recording(path, parts, int(length[1]) if length else 0)
+        for loss, damage in losses.items():
+            recording.note(loss, damage)
+        yield recording
 
 
 def _decompressed(raw: bytes) -> bytes:
@@ -98,10 +132,13 @@ def _files_of(folder: Path) -> list[Path]:
     return [file for name, file in files.items() if Path(name).suffix in OPENERS and name[0] != "."]
 
 
-def _missing_files(folder: Path, files: list[Path]) -> list[str]:
-    if not (metadata := folder / "metadata.yaml").is_file():
-        return []
-    listed = re.findall(r"[^\s/'\"\[,]+\.(?:db3|mcap)", metadata.read_text(errors="replace"))
+def _metadata(folder: Path) -> str:
+    file = folder / "metadata.yaml"
+    return file.read_text(errors="replace") if file.is_file() else ""
+
+
+def _missing_files(metadata: str, files: list[Path]) -> list[str]:
+    listed = re.findall(r"[^\s/'\"\[,]+\.(?:db3|mcap)", metadata)
     present = [file.name.removesuffix(".zstd") for file in files]
     missing = [name for name in set(listed) if not any(have.endswith(name) for have in present)]
     return [f"{name} is missing" for name in sorted(missing)]

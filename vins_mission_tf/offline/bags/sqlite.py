@@ -15,14 +15,14 @@ from .part import Message, Part, absolute
 def open_sqlite(path: Path, stack: ExitStack) -> Part:
     # After a power loss the last messages are in a log, which SQLite merges only if it may write.
     logs = [log for kind in ("wal", "journal") if (log := Path(f"{path}-{kind}")).exists()]
-    size = _usable_size(path)
-    whole = size is None
+    size, stated_size = _sizes(path)
+    whole = size >= stated_size
     if logs or not whole:
         scratch = Path(stack.enter_context(TemporaryDirectory()))
         for file in (path, *logs):
             shutil.copyfile(file, scratch / file.name)
         path = scratch / path.name
-        if size and not logs:
+        if not (whole or logs):
             os.truncate(path, size)
     uri = path.absolute().as_uri() + ("" if logs else "?immutable=1")
     database = stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
@@ -44,15 +44,17 @@ def open_sqlite(path: Path, stack: ExitStack) -> Part:
     order = "timestamp" if whole else "id"
     start = edge("ASC")
     topics = {absolute(name): msgtype for _, name, msgtype in rows}
-    return Part(topics, start, edge("DESC") if whole else start, read, "" if whole else "cut short")
+    if whole:
+        return Part(topics, start, edge("DESC"), read)
+    return Part(topics, start, start, read, "cut short", size / stated_size)
 
 
-def _usable_size(path: Path) -> int | None:
-    """Of a file that is cut short: its whole pages, since SQLite would pad the last with zeros."""
+def _sizes(path: Path) -> tuple[int, int]:
+    """Bytes in whole pages (SQLite would pad a partial one), and bytes that the header states."""
     with path.open("rb") as file:
         magic, page_size, pages = struct.unpack(">16sH10xI", file.read(32).ljust(32))
     if magic != b"SQLite format 3\0":
         raise ValueError("it is not an SQLite file")
     # A page size of 1 stands for 65536.
     page_size, size = page_size if page_size > 1 else 65536, path.stat().st_size
-    return None if size >= page_size * pages else int(size - size % page_size)
+    return size - size % page_size, page_size * pages

@@ -1,7 +1,7 @@
 """One reading of the user's set-up, and where the recording contradicts it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,16 +13,23 @@ from ...geometry.vector import UP, angle_between, vector
 from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
 from . import quaternions as quat
-from .evidence import MIN_SPANS, Evidence, Repair
+from .evidence import MIN_SPANS, Evidence
 from .fit import Fit, fine_offset
 
 MAX_MOUNT_ERROR = math.radians(3)
 # Raw IMUs are not calibrated as well as the mount must be.
 MAX_IMU_ERROR = math.radians(8)
 
+Repair = Callable[[Array], Array]
+"""Undoes a publisher's mistake in rows of quaternions."""
+
 
 def _same(q: Array) -> Array:
     return q
+
+
+def mount_angles(R_mount: Rotation) -> tuple[float, ...]:
+    return tuple(round(angle, 2) + 0.0 for angle in R_mount.rpy_deg())
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,7 @@ class Case:
 
     def R_AB(self, offset: float) -> tuple[Array, Array]:
         start, end = map(self.repair_attitude, self.evidence.R_AB(offset))
+        # The series was read in the other convention. The conversion is its own inverse.
         if "attitude.convention" in self.changes:
             start, end = (quat.product(R_ENU_NED, q, R_FLU_FRD) for q in (start, end))
         return start, end
@@ -80,10 +88,10 @@ class Case:
             claimed["flight_imu"] = R_FLU_FRD if "flight_imu.axes" in self.changes else Rotation()
         if self.rig.X_BI:
             claimed["camera_imu"] = self.rig.X_BI.R
-        recorded = self.evidence.imus
-        return {
-            n: R for n, R in claimed.items() if n in recorded and len(recorded[n][1]) >= MIN_SPANS
-        }
+        return {name: R for name, R in claimed.items() if self.has_recorded(name)}
+
+    def has_recorded(self, imu: str) -> bool:
+        return imu in self.evidence.imus and len(self.evidence.imus[imu].turns) >= MIN_SPANS
 
     def timing(self) -> tuple[float, float] | None:
         """The odometry's time offset and its uncertainty, if the motion shows them."""
@@ -98,24 +106,25 @@ class Case:
         return Fit.of(turns_I - turns_I.mean(axis=0), turns_B - turns_B.mean(axis=0))
 
     def _gravity_error(self, name: str) -> float:
-        """Seen from the aircraft; a flight's accelerations cancel in the mean."""
+        """Taken in the world's axes, because only there do the accelerations cancel in the mean."""
         covered, _, force_I = self.evidence.imus[name]
-        ups = [quat.apply(quat.inverse(q[covered]), np.array([UP])) for q in self._attitudes]
-        force_B = self.imus[name].apply(vector(force_I.mean(axis=0)))
-        return angle_between(force_B, vector((ups[0] + ups[1]).mean(axis=0)))
+        R_AI = quat.product(self._attitudes[0][covered], self.imus[name])
+        return angle_between(vector(quat.apply(R_AI, force_I).mean(axis=0)), UP)
 
     @cached_property
     def world_tilt(self) -> float:
-        R_WB = quat.product(self.repair_odometry(self.evidence.R_WS[0]), self.rig.X_SB.R)
+        return self.world_tilt_with(self.rig.X_SB.R)
+
+    def world_tilt_with(self, R_SB: Rotation) -> float:
+        R_WB = quat.product(self.repair_odometry(self.evidence.R_WS[0]), R_SB)
         up_A = quat.apply(quat.product(self._attitudes[0], quat.inverse(R_WB)), np.array([UP]))
         return float(np.median(np.arccos(np.clip(up_A[:, 2], -1, 1))))
 
     @cached_property
     def mount(self) -> tuple[Rotation, float] | None:
         """`camera_link` in `base_link` as the recording shows it, with its uncertainty."""
-        if self.rig.pose_of != "aircraft":
-            X_SC = self.calibration.X_SC if self.rig.pose_of == "body" else None
-            fit, R_SC = self.odometry, X_SC.R if X_SC else Rotation()
+        if self.rig.pose_of != "aircraft" and self.rig.X_BC:
+            fit, R_SC = self.odometry, self.rig.X_SB.R @ self.rig.X_BC.R
         elif "camera_imu" in self.imus:
             fit, R_SC = self.gyro("camera_imu"), Rotation()
         else:
@@ -123,19 +132,17 @@ class Case:
         return None if fit.sigma is None else (fit.R @ R_SC @ R_FLU_OPTICAL.inverse(), fit.sigma)
 
     @cached_property
-    def symptoms(self) -> dict[str, str]:
-        """By the sensor that disagrees with the attitude."""
-        found = {}
+    def symptoms(self) -> list[str]:
+        """Each way in which a sensor disagrees with the attitude."""
+        found = []
         if self.odometry.contradicts(self.rig.X_SB.R.inverse(), MAX_MOUNT_ERROR):
-            found["odometry"] = "the odometry does not turn as the attitude does"
+            found.append("the odometry does not turn as the attitude does")
         limit = math.radians(self.settings.latch.max_mount_error_deg)
         if self.rig.gravity_aligned and self.world_tilt > limit:
-            found["world"] = (
-                f"VINS's world comes out {math.degrees(self.world_tilt):.0f}° off level"
-            )
+            found.append(f"VINS's world comes out {math.degrees(self.world_tilt):.0f}° off level")
         for name, R_BI in self.imus.items():
             if self.gyro(name).contradicts(R_BI, MAX_IMU_ERROR):
-                found[f"{name} rate"] = f"the {name}'s gyro does not turn as the attitude does"
+                found.append(f"the {name}'s gyro does not turn as the attitude does")
             if (error := self._gravity_error(name)) > MAX_IMU_ERROR:
-                found[f"{name} force"] = f"the {name} reads gravity {math.degrees(error):.0f}° off"
+                found.append(f"the {name} reads gravity {math.degrees(error):.0f}° off")
         return found

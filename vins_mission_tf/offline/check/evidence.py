@@ -1,6 +1,7 @@
 """What each sensor saw over the same short spans of a recording."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,60 +9,72 @@ from numpy.typing import NDArray
 from ...geometry import Array
 from . import quaternions as quat
 from .fit import OFFSET_RANGE, rough_offset
-from .series import Series
+from .series import IMUS, Series
 
 # An autopilot's attitude drifts, so only short increments are compared.
-SPAN, MAX_SPAN = 0.3, 0.55
-MAX_SPANS = 3000
+SPAN_S, MAX_SPAN_S = 0.3, 0.55
 MIN_SPANS = 10
+# The attitude is not interpolated across a longer hole.
+MAX_ATTITUDE_HOLE_S = 1.0
+MIN_IMU_COVERAGE = 0.6  # of the samples that a span should hold
 
-Repair = Callable[[Array], Array]
-"""Undoes a publisher's mistake in rows of quaternions."""
+
+class ImuSpans(NamedTuple):
+    """Which spans an IMU covers; and in those, its turn and its mean force.
+
+    Both are in its own axes at the start of the span.
+    """
+
+    covered: NDArray[np.bool_]
+    turns: Array
+    forces: Array
 
 
 class Evidence:
-    """Spans start and end on odometry stamps. `offset` brings those to the attitude's clock."""
+    """Spans start and end on odometry stamps.
 
-    def __init__(self, series: Mapping[str, Series]) -> None:
+    `offset`, in seconds, takes those to the attitude's clock. If it is not given, the receipt times
+    give a first guess, and the turns a better one.
+    """
+
+    def __init__(self, series: Mapping[str, Series], offset: float | None = None) -> None:
         odometry, attitude = series["vins"], series["attitude"]
-        self._series = series
+        self.series = series
         self._attitudes = quat.continuous(attitude.values)
-        t, self.offset = odometry.t, odometry.delay() - attitude.delay()
-        first = np.flatnonzero(np.diff(np.floor(t * 10 + 0.5), prepend=-np.inf))
-        last = np.minimum(np.searchsorted(t, t[first] + SPAN - 0.01), len(t) - 1)
-        inside = (t[first] + self.offset - OFFSET_RANGE / 2 > attitude.t[0]) & (
-            t[last] + self.offset + OFFSET_RANGE / 2 < attitude.t[-1]
+        self.offset = odometry.delay_s() - attitude.delay_s() if offset is None else offset
+        t, first = odometry.t, odometry.every_tenth_second()
+        last = np.minimum(np.searchsorted(t, t[first] + SPAN_S - 0.01), len(t) - 1)
+        length, margin = t[last] - t[first], OFFSET_RANGE / 2
+        usable = (length >= SPAN_S - 0.01) & (length <= MAX_SPAN_S)
+        usable &= attitude.covers(
+            t[first] + self.offset - margin, t[last] + self.offset + margin, MAX_ATTITUDE_HOLE_S
         )
-        length = t[last] - t[first]
-        usable = np.flatnonzero(inside & (length >= SPAN - 0.01) & (length <= MAX_SPAN))
-        self.enough = len(usable) >= MIN_SPANS
+        self.enough = usable.sum() >= MIN_SPANS
         q = odometry.values[:, 3:7]
-        if len(usable) > MAX_SPANS:
-            # Of a long recording, every so many; but the briskest turns say most, so those too.
-            turns = np.linalg.norm(quat.increments(q[first[usable]], q[last[usable]]), axis=1)
-            spread = usable[:: 2 * len(usable) // MAX_SPANS]
-            usable = np.union1d(spread, usable[np.argsort(turns)[-MAX_SPANS // 4 :]])
         self._ends = t[first[usable]], t[last[usable]]
         self.R_WS = q[first[usable]], q[last[usable]]
-        if self.enough:
+        if self.enough and offset is None:
             turns = quat.increments(*self.R_WS)
             self.offset = rough_offset(turns, lambda o: quat.increments(*self.R_AB(o)), self.offset)
-        self.imus = {name: self._imu(imu) for name, imu in series.items() if name.endswith("_imu")}
+        self.imus = {name: self._imu(series[name]) for name in IMUS if name in series}
 
     def R_AB(self, offset: float) -> tuple[Array, Array]:
-        times = self._series["attitude"].t
+        times = self.series["attitude"].t
         start, end = (
             quat.normalised(quat.interpolate(t + offset, times, self._attitudes))
             for t in self._ends
         )
         return start, end
 
-    def _imu(self, imu: Series) -> tuple[NDArray[np.bool_], Array, Array]:
-        """Which spans it covers, and its turn and mean force in those, in its own axes."""
-        steps = np.diff(imu.t)[:, None] * (imu.values[1:] + imu.values[:-1]) / 2
-        integral = np.vstack([np.zeros(6), np.cumsum(steps, axis=0)])
+    def _imu(self, imu: Series) -> ImuSpans:
         start, end = (t + self.offset for t in self._ends)
         count = np.searchsorted(imu.t, end) - np.searchsorted(imu.t, start)
-        covered = count >= 0.6 * (end - start) * imu.rate()
-        change = quat.interpolate(end, imu.t, integral) - quat.interpolate(start, imu.t, integral)
-        return covered, change[covered, :3], (change[:, 3:] / (end - start)[:, None])[covered]
+        covered = count >= MIN_IMU_COVERAGE * (end - start) * imu.rate_hz()
+        start, end = start[covered], end[covered]
+        # G is the frame that the gyro holds still.
+        q_GI = quat.accumulate(np.diff(quat.integral(imu.t, imu.values[:, :3]), axis=0))
+        before, after = (quat.normalised(quat.interpolate(t, imu.t, q_GI)) for t in (start, end))
+        v_G = quat.integral(imu.t, quat.apply(q_GI, imu.values[:, 3:]))
+        gained = quat.interpolate(end, imu.t, v_G) - quat.interpolate(start, imu.t, v_G)
+        forces = quat.apply(quat.inverse(before), gained) / (end - start)[:, None]
+        return ImuSpans(covered, quat.increments(before, after), forces)

@@ -1,42 +1,62 @@
 """What `check` can find."""
 
+from collections.abc import Mapping
+from enum import Enum
 from typing import NamedTuple
 
-KINDS = (
-    "bad_messages",
-    "unrelated_clocks",
-    "low_rate",
-    "growing_latency",
-    "high_latency",
-    "imu_units",
-    "gravity_removed",
-    "ned_frd",
-    "heading_as_yaw",
-    "frd_pitch",
-    "quaternion_order",
-    "inverse_rotation",
-    "level_frame",
-    "body_as_camera",
-    "camera_as_body",
-    "mount_applied_twice",
-    "mount_left_out",
-    "inverted_extrinsic",
-    "world_not_level",
-    "mount_tilt",
-    "mount",
-    "imu_axes",
-    "sensors_disagree",
-    "time_offset",
-    "twist_frame",
-    "too_little_motion",
-    "no_rest",
-    "odometry_fault",
+from .rewrite import lines
+
+HOW_TO_MOVE = (
+    "rest for 3 s, then roll, pitch and yaw the aircraft by hand, each by ±30° about once a "
+    "second, while you move it to and fro, for 20 s, with the camera facing something textured"
 )
 
 
-class Finding(NamedTuple):
-    """`kind` is one of `KINDS`, and `fix` is the line to change or the thing to do."""
+class Kind(Enum):
+    """docs/replay-and-check.md explains each value."""
 
-    kind: str
+    DAMAGED_BAG = "damaged_bag"
+    BAD_MESSAGES = "bad_messages"
+    UNRELATED_CLOCKS = "unrelated_clocks"
+    AUTOPILOT_CLOCK = "autopilot_clock"
+    LOW_RATE = "low_rate"
+    GROWING_LATENCY = "growing_latency"
+    HIGH_LATENCY = "high_latency"
+    IMU_UNITS = "imu_units"
+    GRAVITY_REMOVED = "gravity_removed"
+    NED_FRD = "ned_frd"
+    HEADING_AS_YAW = "heading_as_yaw"
+    FRD_PITCH = "frd_pitch"
+    QUATERNION_ORDER = "quaternion_order"
+    INVERSE_ROTATION = "inverse_rotation"
+    LEVEL_FRAME = "level_frame"
+    BODY_AS_CAMERA = "body_as_camera"
+    CAMERA_AS_BODY = "camera_as_body"
+    MOUNT_APPLIED_TWICE = "mount_applied_twice"
+    MOUNT_LEFT_OUT = "mount_left_out"
+    INVERTED_EXTRINSIC = "inverted_extrinsic"
+    WORLD_NOT_LEVEL = "world_not_level"
+    MOUNT_TILT = "mount_tilt"
+    MOUNT = "mount"
+    LEVER_ARM = "lever_arm"
+    SCALE = "scale"
+    IMU_AXES = "imu_axes"
+    SENSORS_DISAGREE = "sensors_disagree"
+    TIME_OFFSET = "time_offset"
+    TWIST_FRAME = "twist_frame"
+    TOO_LITTLE_MOTION = "too_little_motion"
+    NO_REST = "no_rest"
+    ODOMETRY_FAULT = "odometry_fault"
+
+
+class Finding(NamedTuple):
+    """`fix` tells the user what to do. `changes` are the parameters that do it, if any can."""
+
+    kind: Kind
     detail: str
     fix: str
+    changes: Mapping[str, object] | None = None
+
+    @staticmethod
+    def of_settings(kind: Kind, detail: str, changes: Mapping[str, object]) -> "Finding":
+        return Finding(kind, detail, lines(changes), changes)

@@ -10,13 +10,14 @@ from ...geometry import Array, Rotation
 
 # Increments overlap, and their errors last, so several count as one.
 CORRELATION = 6
-# No fit is better than the sensors' own calibration.
-MIN_SIGMA, MAX_SIGMA = math.radians(0.3), math.radians(1.5)
-MIN_TURN = math.radians(0.3)
+MIN_SIGMA = math.radians(0.3)  # no fit is better than the sensors' own calibration
+MAX_SIGMA = math.radians(1.5)  # half of the mount's tolerance
+MIN_TURN = math.radians(0.3)  # the noise of a turn at rest
 MIN_SIGNAL_TO_NOISE = 2.0
+# Two sensors on one body agree better than these fractions of the turning.
 MAX_MISFIT, MAX_SCALE_ERROR = 0.3, 0.2
-OFFSET_RANGE, OFFSET_STEP = 0.8, 0.02
-MIN_OFFSET_SIGMA, MAX_OFFSET_SIGMA = 0.001, 0.006
+OFFSET_RANGE, OFFSET_STEP = 0.8, 0.02  # s, of the search for the time offset
+MIN_OFFSET_SIGMA, MAX_OFFSET_SIGMA = 0.001, 0.006  # s
 
 
 def _rms(vectors: Array, weights: Array) -> float:
@@ -81,7 +82,7 @@ class Fit:
         if not self.rigid:
             return True
         if self.sigma is not None:
-            return self.R.angle_to(R) > tolerance
+            return self.R.angle_to(R) > max(tolerance, 3 * self.sigma)
         misfit = _rms(self.a @ R.matrix().T - self.b, self.weights)
         return self.moves and misfit > 2 * self.noise + 2 * tolerance * self.motion
 
@@ -89,6 +90,8 @@ class Fit:
 def rough_offset(a: Array, b_at: Callable[[float], Array], centre: float) -> float:
     """From the sizes of the turns alone, which no mistake about axes changes."""
     size = np.linalg.norm(a, axis=1)
+    if np.percentile(size, 90) < 3 * MIN_TURN:
+        return centre
     offsets = centre + np.arange(-OFFSET_RANGE, OFFSET_RANGE, OFFSET_STEP)
     errors = [np.abs(np.linalg.norm(b_at(offset), axis=1) - size) for offset in offsets]
     return float(offsets[np.argmin([np.sqrt(error).mean() for error in errors])])

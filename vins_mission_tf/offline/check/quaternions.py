@@ -1,4 +1,6 @@
-"""Many rotations at once, as rows of x, y, z, w. `Rotation`'s own arithmetic works on columns."""
+"""Arithmetic on whole series, a row for each sample. Rotations are rows of x, y, z, w."""
+
+import math
 
 import numpy as np
 
@@ -29,6 +31,12 @@ def interpolate(times: Array, known_times: Array, values: Array) -> Array:
     return np.column_stack([np.interp(times, known_times, column) for column in values.T])
 
 
+def integral(t: Array, values: Array) -> Array:
+    """From the first time to each, by the trapezoidal rule."""
+    steps = np.einsum("n,n...->n...", np.diff(t) / 2, values[1:] + values[:-1])
+    return np.concatenate([np.zeros_like(values[:1]), np.cumsum(steps, axis=0)])
+
+
 def normalised(q: Array) -> Array:
     return np.asarray(q / np.linalg.norm(q, axis=1, keepdims=True))
 
@@ -52,3 +60,18 @@ def yaw_part(q: Array) -> Array:
     nose = apply(q, np.array([[1.0, 0.0, 0.0]]))
     half = np.arctan2(nose[:, 1], nose[:, 0]) / 2
     return np.column_stack([0 * half, 0 * half, np.sin(half), np.cos(half)])
+
+
+def matrices(q: Array) -> Array:
+    return np.stack([apply(q, axis[None]) for axis in np.eye(3)], axis=2)
+
+
+def accumulate(turns: Array) -> Array:
+    """The attitudes that follow from small turns in the body's axes, starting at the identity."""
+    angle = np.linalg.norm(turns, axis=1, keepdims=True)
+    steps = np.hstack([turns * np.sinc(angle / math.tau) / 2, np.cos(angle / 2)])
+    q = np.vstack([Rotation(), steps])
+    # A running product in log(n) passes: each one doubles the number of steps that a row holds.
+    for stride in 2 ** np.arange(len(turns).bit_length()):
+        q[stride:] = product(q[:-stride], q[stride:])
+    return q

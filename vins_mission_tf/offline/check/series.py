@@ -1,12 +1,12 @@
-"""A recording's inputs as arrays."""
+"""A recording's inputs as arrays, read by the same ports and decoders as in flight."""
 
-from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...chains.chain import Chain
 from ...chains.sensors import attitude_input, imu_specs
@@ -18,13 +18,17 @@ from ...settings import Rig, Settings
 from ..bags import Recording
 from ..host import ReplayHost
 from ..progress import with_progress
+from .excerpts import Excerpts
+
+IMUS = ("flight_imu", "camera_imu")
 
 
 @dataclass
 class Series:
-    """Times are seconds from the recording's start.
+    """One input. Of a long recording it holds only excerpts, but `port` has counted everything.
 
-    A row of `values` is p, q and twist for odometry; q for attitude; rate and force for an IMU.
+    Times are seconds from the recording's start. A row of `values` is position, quaternion and
+    velocity for the odometry; a quaternion for the attitude; rate and force for an IMU.
     """
 
     port: StampedInput[Any]
@@ -32,55 +36,63 @@ class Series:
     receipt: Array
     values: Array
 
-    def delay(self) -> float:
-        """The least usual time from stamp to receipt, which holds any offset between the clocks."""
+    def delay_s(self) -> float:
+        """The shortest usual time from stamp to receipt. It includes any offset between clocks."""
         return float(np.percentile(self.receipt - self.t, 5))
 
-    def rate(self) -> float:
+    def rate_hz(self) -> float:
         return float(1 / np.median(np.diff(self.t)))
+
+    def every_tenth_second(self) -> NDArray[np.intp]:
+        """The indices of one sample for each 0.1 s. More would only repeat the same motion."""
+        return np.flatnonzero(np.diff(np.floor(self.t * 10 + 0.5), prepend=-np.inf))
+
+    def covers(self, start: Array, end: Array, max_hole_s: float) -> NDArray[np.bool_]:
+        """For each interval, whether there are samples all through it."""
+        holes = np.cumsum(np.diff(self.t, prepend=-np.inf, append=np.inf) > max_hole_s)
+        holes_before = np.append(0, holes)[np.searchsorted(self.t, start)]
+        return np.asarray(holes[np.searchsorted(self.t, end)] == holes_before)
 
 
 class _Collector(Chain):
-    """Reads the inputs exactly as the real chains do."""
-
     def __init__(self, settings: Settings, rig: Rig, start: int) -> None:
         super().__init__("check", settings)
         self._start = start
-        self._rows: dict[str, tuple[StampedInput[Any], array[float]]] = {}
+        self._ports: dict[str, StampedInput[Any]] = {}
+        self._excerpts = Excerpts()
         self._collect(
             "vins",
-            lambda keep: StampedInput(
-                "vins.topic", settings.vins.topic, Odometry, keep, required=True
-            ),
+            partial(StampedInput, "vins.topic", settings.vins.topic, Odometry, required=True),
             lambda s: (*s.pose.p, *s.pose.R, *(s.linear or ZERO)),
         )
         self._collect("attitude", partial(attitude_input, settings), lambda s: s.R_AB)
         for spec in imu_specs(settings, rig):
-            self._collect(spec.name, partial(spec.input, settings), lambda s: s.rate + s.force)
+            make_port = partial(spec.plausible_input, settings)
+            self._collect(spec.name, make_port, lambda s: s.rate + s.force)
 
     def _collect(
         self,
         name: str,
-        make: Callable[[Callable[[Any, int], None]], StampedInput[Any]],
+        make_port: Callable[[Callable[[Any, int], None]], StampedInput[Any]],
         row: Callable[[Any], Iterable[float]],
     ) -> None:
-        rows, start = array("d"), self._start
+        add, start = self._excerpts.add, self._start
 
         def keep(sample: Any, now: int) -> None:
-            rows.extend(((sample.stamp - start) / SECOND, (now - start) / SECOND, *row(sample)))
+            add(name, now, ((sample.stamp - start) / SECOND, (now - start) / SECOND, *row(sample)))
 
-        port = self.add_input(make(keep))
+        port = self.add_input(make_port(keep))
         if port.topic:
-            self._rows[name] = port, rows
+            self._ports[name] = port
 
     def status(self, now: int) -> Status:
         return Status(Level.OK, "")
 
     def series(self) -> dict[str, Series]:
         result = {}
-        for name, (port, rows) in self._rows.items():
-            table = np.frombuffer(rows).reshape(port.accepted, -1) if rows else np.empty((0, 2))
-            # Where a clock steps back, the longest stretch serves.
+        for name, port in self._ports.items():
+            table = self._excerpts.table(name)
+            # Where a clock steps back, the longest stretch is used.
             table = max(np.split(table, np.flatnonzero(np.diff(table[:, 0]) <= 0) + 1), key=len)
             result[name] = Series(port, table[:, 0], table[:, 1], table[:, 2:])
         return result

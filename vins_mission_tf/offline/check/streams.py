@@ -1,24 +1,25 @@
-"""What each stream shows by itself: its messages, clock, rate, units and latency."""
+"""What each stream shows by itself: its messages, rate, units and latency."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ...chains.sensors import UNRELATED
 from ...geometry.conventions import G
 from ...samples import SECOND
-from .findings import Finding
+from .excerpts import EXCERPT_NS
+from .findings import Finding, Kind
 from .series import Series
 
 MIN_MESSAGES = 5
-MIN_RATES = {"vins": 8.0, "attitude": 15.0, "flight_imu": 40.0, "camera_imu": 40.0}
+MIN_RATES_HZ = {"vins": 8.0, "attitude": 15.0, "flight_imu": 40.0, "camera_imu": 40.0}
 RATE_FIXES = {
     "vins": "raise the camera's frame rate, or set multiple_thread: 0 in VINS's file",
     "camera_imu": "start the camera with gyro_fps:=200 unite_imu_method:=2",
 }
 AUTOPILOT_RATE_FIX = "have the autopilot stream it at 50 Hz or more"
-MAX_LATENCY_GROWTH = 0.1
-MAX_GYRO_RATE = 12.0
+MAX_LATENCY_GROWTH = 0.1  # s
+MAX_GYRO_RATE = 12.0  # rad/s; nobody turns an aircraft faster for a tenth of a recording
 
 
 def unreadable(name: str, series: Series) -> Finding | None:
@@ -27,41 +28,52 @@ def unreadable(name: str, series: Series) -> Finding | None:
         return None
     reason = port.drops.most_common(1)[0][0] if dropped else "too few messages"
     detail = f"{port.topic}: {reason} ({dropped} of {dropped + port.accepted} dropped)"
-    return Finding("bad_messages", detail, f"mend its publisher, or change {name}.topic")
+    return Finding(Kind.BAD_MESSAGES, detail, f"mend its publisher, or change {name}.topic")
 
 
 def slow(series: Mapping[str, Series]) -> Iterator[Finding]:
     for name, one in series.items():
-        if (rate := one.rate()) < MIN_RATES[name]:
-            detail = f"{one.port.topic} has a low rate: {rate:.1f} Hz, under {MIN_RATES[name]:g}"
-            yield Finding("low_rate", detail, RATE_FIXES.get(name, AUTOPILOT_RATE_FIX))
+        if (rate := one.rate_hz()) < MIN_RATES_HZ[name]:
+            detail = f"{one.port.topic} has a low rate: {rate:.1f} Hz, under {MIN_RATES_HZ[name]:g}"
+            yield Finding(Kind.LOW_RATE, detail, RATE_FIXES.get(name, AUTOPILOT_RATE_FIX))
 
 
-def unusable_imu(name: str, imu: Series, attitude: Series) -> Finding | None:
-    topic, instead = imu.port.topic, f'; or set {name}.topic: ""'
-    if abs(apart := imu.delay() - attitude.delay()) > UNRELATED / SECOND:
-        detail = f"{topic} and {attitude.port.topic} are on clocks {abs(apart):.3g} s apart"
-        return Finding("unrelated_clocks", detail, "autopilot.stamps: receipt")
-    force = float(np.linalg.norm(imu.values[:, 3:].mean(axis=0)))
-    if force < 0.45 or (force < 2 and np.linalg.norm(imu.values[:, 3:].std(axis=0)) > force):
+def unusable_imu(name: str, imu: Series) -> Finding | None:
+    # Wrong units come first, because the port drops the largest readings that they give.
+    finding = _wrong_readings(name, imu) if len(imu.t) >= MIN_MESSAGES else None
+    finding = finding or unreadable(name, imu)
+    return finding and turned_off(name, finding)
+
+
+def turned_off(name: str, finding: Finding) -> Finding:
+    """An IMU is optional, so doing without it mends any finding about it."""
+    fix = f'{finding.fix}; or set {name}.topic: ""'
+    return finding._replace(fix=fix, changes={f"{name}.topic": ""})
+
+
+def _wrong_readings(name: str, imu: Series) -> Finding | None:
+    topic, rates, forces = imu.port.topic, imu.values[:, :3], imu.values[:, 3:]
+    force = float(np.linalg.norm(forces.mean(axis=0)))
+    if force < 0.45 or (force < 2 and np.linalg.norm(forces.std(axis=0)) > force):
         detail = f"{topic} averages {force:.2f} m/s²: it is acceleration with gravity removed"
-        return Finding("gravity_removed", detail, f"set {name}.topic to the raw IMU{instead}")
+        return Finding(Kind.GRAVITY_REMOVED, detail, f"set {name}.topic to the raw IMU")
     if force < 1.3 or force > 1.3 * G:
         units = "g units" if force < 1.3 else "units other than m/s²"
         detail = f"{topic} reads gravity as {force:.3g}: it is in {units}"
-        return Finding("imu_units", detail, f"have its driver publish m/s²{instead}")
-    if np.percentile(np.linalg.norm(imu.values[:, :3], axis=1), 90) > MAX_GYRO_RATE:
+        return Finding(Kind.IMU_UNITS, detail, "have its driver publish m/s²")
+    if np.percentile(np.linalg.norm(rates, axis=1), 90) > MAX_GYRO_RATE:
         detail = f"{topic}'s gyro is in units of degrees per second"
-        return Finding("imu_units", detail, f"have its driver publish rad/s{instead}")
+        return Finding(Kind.IMU_UNITS, detail, "have its driver publish rad/s")
     return None
 
 
 def growing_latency(odometry: Series) -> Finding | None:
-    parts = np.array_split(odometry.receipt - odometry.t, MIN_MESSAGES)
-    medians = [float(np.median(part)) for part in parts]
-    growth = medians[-1] - medians[0]
+    latency = odometry.receipt - odometry.t
+    # Only the two ends of a long recording are sure to be among its excerpts.
+    count = min(len(latency) // MIN_MESSAGES, math.ceil(odometry.rate_hz() * EXCERPT_NS / SECOND))
+    growth = float(np.median(latency[-count:]) - np.median(latency[:count]))
     if growth <= MAX_LATENCY_GROWTH:
         return None
     detail = f"the latency of {odometry.port.topic} grows by {growth:.2f} s during the recording"
     fix = "VINS cannot keep up: lower max_cnt or max_solver_time in its file, or the frame rate"
-    return Finding("growing_latency", detail, fix)
+    return Finding(Kind.GROWING_LATENCY, detail, fix)

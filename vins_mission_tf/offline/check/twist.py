@@ -4,12 +4,13 @@ import numpy as np
 
 from ...geometry import Rotation
 from . import quaternions as quat
-from .findings import Finding
+from .findings import Finding, Kind
 from .series import Series
 
-MIN_SPEED, MIN_SAMPLES = 0.15, 5
-MAX_MISFIT = 0.3
-STEP = 0.1
+MIN_SPEED = 0.15  # m/s; below it, the direction of a velocity is mostly noise
+MIN_SAMPLES = 5
+MAX_MISFIT = 0.3  # of the speed
+STEP = 0.1  # s, to each side, over which the poses give a velocity
 
 
 def twist_mistake(odometry: Series, R_SB: Rotation, claimed: str | None) -> Finding | None:
@@ -34,9 +35,9 @@ def twist_mistake(odometry: Series, R_SB: Rotation, claimed: str | None) -> Find
     topic = odometry.port.topic
     if best == "level" and misfits["body"] > 2 * misfits[best] + 0.02:
         detail = f"the twist of {topic} is in the level frame, which turns with the nose"
-        return Finding("level_frame", detail, "in its publisher, send it in world or body axes")
+        return Finding(Kind.LEVEL_FRAME, detail, "in its publisher, send it in world or body axes")
     best = min(("world", "body"), key=misfits.__getitem__)
     if best == claimed:
         return None
     detail = f"the twist of {topic} is in the {best} frame, not the {claimed} frame"
-    return Finding("twist_frame", detail, f"vins.twist_in: {best}")
+    return Finding.of_settings(Kind.TWIST_FRAME, detail, {"vins.twist_in": best})

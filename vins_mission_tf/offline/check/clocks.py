@@ -1,0 +1,71 @@
+"""Whose stamps are wrong, and how late the odometry is."""
+
+import numpy as np
+
+from ...chains.sensors import UNRELATED
+from ...samples import SECOND
+from .case import Case
+from .evidence import Evidence
+from .findings import Finding, Kind
+from .series import Series
+
+UNRELATED_S = UNRELATED / SECOND
+MAX_OFFSET_ERROR_S = 0.015  # at 5 m/s, this moves the pose by 7.5 cm
+# A serial link may delay messages by this much, so a smaller gap says nothing about the stamps.
+USUAL_LINK_DELAY_S = 0.05
+BY_RECEIPT = {"autopilot.stamps": "receipt"}
+
+
+def autopilot_clock(evidence: Evidence, claimed_offset_s: float) -> Finding | None:
+    """The autopilot is at fault if its receipt times fit the odometry, and its stamps do not."""
+    attitude, mismatch = evidence.series["attitude"], evidence.offset - claimed_offset_s
+    delay = attitude.delay_s()
+    if abs(delay) < USUAL_LINK_DELAY_S or abs(mismatch + delay) > abs(mismatch) / 2:
+        return None
+    side = "behind" if delay > 0 else "ahead of"
+    detail = f"the stamps of {attitude.port.topic} are {abs(delay):.3g} s {side} this computer"
+    kind = Kind.UNRELATED_CLOCKS if abs(delay) > UNRELATED_S else Kind.AUTOPILOT_CLOCK
+    return Finding.of_settings(kind, detail, BY_RECEIPT)
+
+
+def imu_clock(imu: Series, attitude: Series) -> Finding | None:
+    apart = abs(imu.delay_s() - attitude.delay_s())
+    if apart <= UNRELATED_S:
+        return None
+    detail = f"{imu.port.topic} and {attitude.port.topic} are on clocks {apart:.3g} s apart"
+    return Finding(Kind.UNRELATED_CLOCKS, detail, "synchronise them")
+
+
+def odometry_clock(case: Case, offset_s: float | None) -> Finding | None:
+    """`offset_s` is the measured offset, if the motion shows it."""
+    topic, claimed = case.evidence.series["vins"].port.topic, case.rig.time_offset
+    unrelated = abs(case.evidence.offset - claimed) > UNRELATED_S
+    if offset_s is None:
+        detail = f"{topic} and the attitude are on clocks {abs(case.evidence.offset):.3g} s apart"
+        return Finding(Kind.UNRELATED_CLOCKS, detail, "synchronise them") if unrelated else None
+    if abs(offset_s - claimed) <= MAX_OFFSET_ERROR_S:
+        return None
+    detail = f"the stamps of {topic} need a time offset of {offset_s:.3f} s, not {claimed:g} s"
+    fix, changes = f"vins.time_offset: {offset_s:.4f}", {"vins.time_offset": offset_s}
+    if unrelated:
+        fix += " (for this recording only; synchronise the clocks before you fly)"
+        return Finding(Kind.UNRELATED_CLOCKS, f"unrelated clocks: {detail}", fix, changes)
+    return Finding(Kind.TIME_OFFSET, detail, fix, changes)
+
+
+def latency_s(case: Case, offset_s: float | None) -> float | None:
+    """From the moment of a pose to its arrival. None if the clocks are too far apart to tell."""
+    odometry, attitude = case.evidence.series["vins"], case.evidence.series["attitude"]
+    latency = float(np.median(odometry.receipt - odometry.t))
+    latency -= case.rig.time_offset if offset_s is None else offset_s
+    # Where the autopilot has a clock of its own, the attitude tells the time.
+    if abs(attitude.delay_s()) > UNRELATED_S:
+        latency -= attitude.delay_s()
+    return round(latency, 4) if abs(latency) < 10 * UNRELATED_S else None
+
+
+def high_latency(case: Case, latency: float | None) -> Finding | None:
+    if latency is None or latency <= case.settings.guard.max_age:
+        return None
+    detail = f"the odometry's latency is {latency:.2f} s, over guard.max_age"
+    return Finding(Kind.HIGH_LATENCY, detail, "lighten VINS's load, or the computer's")

@@ -1,0 +1,33 @@
+"""In which axes the decoders read the autopilot's topics. They are asked, so nothing is guessed."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...ports import Input
+from ..bags import Recording
+from ..peek import peek
+from .series import Series
+
+
+class ReadAs(NamedTuple):
+    ned: bool
+    """Whether the attitude is read as NED/FRD."""
+    frd: bool
+    """Whether the flight IMU is read as FRD."""
+
+    @staticmethod
+    def of(recording: Recording, series: Mapping[str, Series]) -> "ReadAs":
+        ned = _same_with(recording, series["attitude"].port, {"convention": "ned_frd"})
+        imu = series.get("flight_imu")
+        return ReadAs(ned, imu is not None and _same_with(recording, imu.port, {"axes": "frd"}))
+
+
+def _same_with(recording: Recording, port: Input[Any], options: Mapping[str, object]) -> bool:
+    """Whether these options give the same samples as the port's own."""
+
+    def samples(options: Mapping[str, object]) -> list[object]:
+        found: list[object] = []
+        peek(recording, port.topic, port.kind, lambda sample, now: found.append(sample), options)
+        return found
+
+    return samples(options) == samples(port.options)

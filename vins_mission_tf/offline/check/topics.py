@@ -1,0 +1,51 @@
+"""Which of a recording's topics could play each role, the best first."""
+
+import re
+from typing import NamedTuple
+
+from ... import wire
+from ...samples import Arming, Attitude, Imu, Odometry
+from ..bags import Recording
+from ..peek import peek
+
+
+class Role(NamedTuple):
+    """Patterns for topic names: the best first, and those that can never play this role."""
+
+    kind: type
+    best: tuple[str, ...]
+    never: str
+
+
+ROLES = {
+    # camera_pose needs no calibration file. OpenVINS's odomimu and VINS's imu_propagate are
+    # predictions, which an autopilot should not fuse.
+    "vins.topic": Role(
+        Odometry,
+        ("/camera_pose$", "/poseimu$", "/odometry$", "(?i)odom(?!etry_rect)", ""),
+        "/(mavros|mission|fmu|ap|vr|pico)/|extrinsic|keyframe|goal|initialpose|truth",
+    ),
+    "attitude.topic": Role(
+        Attitude,
+        ("imu/data$|vehicle_attitude|ap/pose", "imu", "mavros"),
+        "camera|poseimu|/(mission|vr|pico)/",
+    ),
+    "flight_imu.topic": Role(Imu, ("data_raw|sensor_combined|ap/imu", ""), "camera|d4\\d5"),
+    "camera_imu.topic": Role(Imu, ("camera.*imu|d4\\d5.*imu",), "/sample$"),
+    "autopilot.armed_topic": Role(
+        Arming, ("mavros/state$|vehicle_control_mode|armed",), "/mission/"
+    ),
+}
+
+
+def candidates(recording: Recording, role: Role) -> dict[str, str]:
+    """Topics of a fitting name and type, each with the reason why it is unreadable, or ""."""
+    names = [t for t, kind in sorted(recording.topics.items()) if kind in wire.DECODERS[role.kind]]
+    ranked = (t for pattern in role.best for t in names if re.search(pattern, t))
+    fitting = dict.fromkeys(topic for topic in ranked if not re.search(role.never, topic))
+    return {topic: _objection(recording, topic, role.kind) for topic in fitting}
+
+
+def _objection(recording: Recording, topic: str, kind: type) -> str:
+    port = peek(recording, topic, kind, lambda sample, now: None)
+    return "" if port.accepted else port.trouble or "no message"

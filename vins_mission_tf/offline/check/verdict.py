@@ -1,0 +1,53 @@
+"""What `check` answers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from ...settings import Settings
+from ...settings.calibration import Calibration
+from .findings import Finding
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Measured(Generic[T]):
+    """A value and its standard deviation; or, where the recording does not show it, `why_not`."""
+
+    value: T | None = None
+    sigma: T | float | None = None
+    why_not: str = "mend the findings first"
+
+
+@dataclass(frozen=True)
+class Measurements:
+    mount_rpy_deg: Measured[tuple[float, ...]] = Measured()
+    mount_xyz: Measured[tuple[float, ...]] = Measured()
+    scale: Measured[float] = Measured()
+    time_offset_s: Measured[float] = Measured()
+    latency_s: float | None = None
+
+    @staticmethod
+    def none(why_not: str) -> "Measurements":
+        nothing: Measured[Any] = Measured(why_not=why_not)
+        return Measurements(nothing, nothing, nothing, nothing)
+
+
+@dataclass
+class Verdict:
+    """It is a go if there are no findings. `settings` and `calibration` have the fixes applied."""
+
+    settings: Settings
+    calibration: Calibration
+    findings: list[Finding] = field(default_factory=list)
+    measured: Measurements = field(default_factory=Measurements)
+
+    def add(self, *findings: Finding | None) -> None:
+        for finding in filter(None, findings):
+            self.findings.append(finding)
+            self.settings = self.settings.changed(finding.changes or {})
+
+    @property
+    def unfixed(self) -> list[Finding]:
+        """The findings that no parameter mends."""
+        return [finding for finding in self.findings if finding.changes is None]
