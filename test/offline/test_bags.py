@@ -1,5 +1,6 @@
 """Bags as they come."""
 
+import os
 import shutil
 import sqlite3
 import struct
@@ -232,3 +233,45 @@ def test_rosbags_reads_the_counts_times_and_qos_of_a_written_bag(tmp_path):
         ("/silent", 0, "BEST_EFFORT", "VOLATILE"),
         ("/flag", 1000, "RELIABLE", "TRANSIENT_LOCAL"),
     ]
+
+
+def spoil_the_middle(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 5 : len(content) // 4] = bytes(len(content) // 4 - len(content) // 5)
+    file.write_bytes(content)
+
+
+def cut_to_a_fifth(file):
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 5])
+
+
+@pytest.mark.parametrize(
+    ("plugin", "spoil"),
+    [(SQLITE, spoil_the_middle), (SQLITE, cut_to_a_fifth), (MCAP, cut_to_a_fifth)],
+)
+def test_a_bag_of_which_most_is_lost_is_a_problem(tmp_path, simulated, original, plugin, spoil):
+    spoil(write_ros2(tmp_path / "bag", original, plugin))
+    assert replay(simulated, tmp_path / "out", bag=tmp_path / "bag").code == 1
+    assert summary(tmp_path / "out")["latches"]
+    result = cli("check", tmp_path / "bag", "--params", simulated / "params.yaml")
+    assert (result.code, "damaged_bag" in result.out) == (1, True)
+
+
+@pytest.mark.parametrize("receipt", [9 * 10**18, -(10**18)])
+def test_an_impossible_receipt_time_loses_one_message(tmp_path, simulated, original, receipt):
+    file = write_ros2(tmp_path / "bag", original)
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE messages SET timestamp = ? WHERE id = 900", [receipt])
+    result = replay(simulated, tmp_path / "out", "--latch-at", 2, bag=file)
+    assert (result.code, "impossible receipt time" in result.err) == (0, True)
+    assert cli("check", file, "--params", simulated / "params.yaml").code == 0
+
+
+def test_names_that_are_not_utf_8(tmp_path, simulated):
+    name = os.fsdecode(b"fl\xfcg")
+    flight = shutil.copytree(simulated, tmp_path / name)
+    bag = (flight / "bag").rename(flight / name)
+    assert replay(flight, flight / f"{name}.out", bag=bag).code == 0
+    assert summary(flight / f"{name}.out")["recording"] == name
+    cli("check", bag, "--params", flight / "params.yaml", "--write-params", tmp_path / "copy.yaml")
+    assert cli("check", bag, "--params", tmp_path / "copy.yaml").code == 0

@@ -78,7 +78,7 @@ def test_the_report_opens_offline_with_the_verdict_first_and_names_as_text(tmp_p
 def test_the_teaching_figures_open_offline(tmp_path):
     cli("frames", "--out", tmp_path / "frames.html")
     page = open_page(tmp_path / "frames.html", tmp_path)
-    assert (page["problems"], len(page["plots"]), page["blank"]) == ([], 8, 0)
+    assert (page["problems"], len(page["plots"]), page["blank"]) == ([], 9, 0)
 
 
 @pytest.mark.parametrize(
@@ -94,3 +94,19 @@ def test_frames_prints_the_matrices_and_the_error(tmp_path, options, R_HW):
     printed = np.loadtxt(out.partition("R_HW\n")[2].splitlines()[:3])
     assert_allclose(printed, R_HW.as_matrix(), atol=1e-4)
     assert float(re.search(r"Alignment error: (\S+) m", out)[1]) < 1e-10
+
+
+def figures_of(page):
+    return json.loads(
+        re.search(r"Object.entries\((\{.*\})\)\) \{\n    // Plotly's", page.read_text())[1]
+    )
+
+
+def test_a_topic_has_one_colour_and_each_frame_its_own(tmp_path, simulated):
+    replay(simulated, tmp_path / "out")
+    traces = figures_of(tmp_path / "out/report.html")["series"]["data"]
+    pairs = {(t["name"], t["line"]["color"]) for t in traces if t["name"].startswith("/")}
+    assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values())) == 4
+    cli("frames", "--out", tmp_path / "frames.html")
+    traces = figures_of(tmp_path / "frames.html")["triads"]["data"]
+    assert len({trace["line"]["color"] for trace in traces if trace["showlegend"]}) == 6

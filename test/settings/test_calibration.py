@@ -66,6 +66,9 @@ def test_the_mount_from_vins_makes_its_body_the_aircraft(tmp_path):
         ("-1., 0., 0., 0., 0., -1.", "1., 0., 0., 0., 0., -1.", "body_T_cam0: is not a rotation"),
         ("0.1,", "100,", "is it in metres"),
         ("0.1,", "", "expected 16 numbers, got 15"),
+        ("td: 0.0", "td: 0.0\ntd: 0.1", r"td: is given twice \(line 5\)"),
+        ("  dt: d", "  data: [1]", "body_T_cam0: is given twice"),
+        ("td:", "cam0: {a: 1}\ncam0: {a: 2}\ntd:", "cam0: is given twice"),
         ("body_T_cam0", "other", "has none"),
         ("td:", "estimate_extrinsic: 2\ntd:", "extrinsic_parameter.csv"),
     ],
@@ -73,6 +76,11 @@ def test_the_mount_from_vins_makes_its_body_the_aircraft(tmp_path):
 def test_a_bad_calibration_is_named(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         rig(tmp_path, SAMPLE.replace(old, new))
+
+
+def test_a_key_that_is_not_read_may_be_repeated(tmp_path):
+    repeats = "max_cnt: 150\nmax_cnt: 200\ncam1: {imu: 0, imu: 1}\n"
+    assert rig(tmp_path, SAMPLE + repeats) == rig(tmp_path, SAMPLE)
 
 
 @given(st.integers(0, len(SAMPLE)), st.integers(0, 30), st.text(":[]{},&*!\n -e19", max_size=6))

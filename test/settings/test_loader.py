@@ -146,3 +146,24 @@ def test_the_complete_file_and_the_manual_follow_the_code():
 def test_a_mangled_file_loads_or_is_refused(tmp_path, at, cut, insert):
     with contextlib.suppress(InputError):
         assert 0.5 <= load(tmp_path, CLEAN[:at] + insert + CLEAN[at + cut :]).latch.window <= 4
+
+
+ALIASES = "[&a " + "x" * 100_000 + ",*a" * 15_000 + "]"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (r'vins.config: "a\0b"', "cannot be the name of a file"),
+        (r'vins.config: "\ud800"', "cannot be the name of a file"),
+        (r'"a\nb": 1', "is not a name"),
+        (f"? {ALIASES}\n: 1", "aliases"),
+        (f"mount.from_vins: {ALIASES}", "aliases"),
+    ],
+    ids=["NUL", "surrogate", "line break", "aliases as a key", "aliases as a value"],
+)
+def test_odd_text_is_refused_in_one_short_line(tmp_path, text, message):
+    (tmp_path / "p.yaml").write_text(text)
+    with pytest.raises(InputError, match=message) as refusal:
+        load_settings(tmp_path / "p.yaml")
+    assert (len(str(refusal.value)) < 400, "\n" in str(refusal.value)) == (True, False)

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from typing import Any
 
 from ..settings.declare import finite
 from .arguments import Commands, add_command, add_recording, checked, path, settings_of
@@ -19,13 +20,19 @@ def add_to(commands: Commands) -> None:
         metavar="SECONDS",
         help="latch at the first rest this long after the bag's start",
     )
+    parser.add_argument(
+        "--truth",
+        metavar="FILE_OR_TOPIC",
+        help="compare with motion capture or RTK: a TUM or CSV file, or a topic of the bag",
+    )
 
 
 def _run(options: argparse.Namespace) -> int:
     from ..offline.replay import replay
 
     overrides: dict[str, object] = {} if options.latch_at is None else {"latch.trigger": "service"}
-    summary = replay(options.bag, settings_of(options, overrides), options.out, options.latch_at)
+    settings = settings_of(options, overrides)
+    summary = replay(options.bag, settings, options.out, options.latch_at, options.truth)
     events = [event for event in summary["events"] if event["kind"] not in ("waiting", "bag")]
     for event in events[:MAX_EVENTS_SHOWN]:
         seconds = round(event["t"] - summary["start"], 2) + 0.0
@@ -35,8 +42,21 @@ def _run(options: argparse.Namespace) -> int:
     for topic, counts in summary["inputs"].items():
         for reason, count in counts["reasons"].items():
             print(f"{topic}: dropped {count} of {counts['received']}: {reason}")
+    if "truth" in summary:
+        print(_against_truth(summary["truth"]))
     remarks = [event["detail"] for event in summary["events"] if event["kind"] == "bag"]
     for problem in dict.fromkeys(remarks + summary["problems"]):
         print(problem, file=sys.stderr)
     print(f"{'OK' if summary['ok'] else 'PROBLEM'}: see {options.out / 'report.html'}")
     return 0 if summary["ok"] else 1
+
+
+def _against_truth(figures: dict[str, Any] | None) -> str:
+    if figures is None:
+        return "Against the truth: there is no pose to compare"
+    text = (
+        "Against the truth: {rmse:.3f} m RMS, {max:.3f} m at worst, {aligned_rmse:.3f} m RMS after "
+        "the best alignment; {final:.3f} m at the end of {path_length:.1f} m"
+    ).format(**figures)
+    drift = figures["drift_percent"]
+    return text if drift is None else f"{text}, a drift of {drift:.2f} %"

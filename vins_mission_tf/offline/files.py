@@ -12,17 +12,22 @@ from ..errors import InputError
 MANIFEST = ".vins_mission_tf"
 
 
+def as_utf8(text: str) -> bytes:
+    """A file name that is not UTF-8 is written with escapes, which YAML and JSON read back."""
+    return text.encode("utf-8", "backslashreplace")
+
+
 def write_text(path: Path, text: str) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder; give a file's name")
     if path.exists() and not path.is_file():
         # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(as_utf8(text))
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-        Path(scratch, "file").write_text(text, encoding="utf-8")
+        Path(scratch, "file").write_bytes(as_utf8(text))
         Path(scratch, "file").replace(path)
 
 

@@ -16,7 +16,7 @@ from ..samples import SECOND, Odometry, Transforms
 from ..vr_samples import JOINTS
 from .bags import BagWriter
 from .host import ReplayHost
-from .tables import ODOMETRY_COLUMNS, POSE_COLUMNS, Table
+from .tables import ODOMETRY_COLUMNS, POSE_COLUMNS, TRAJECTORY, Table
 
 # These are only pictures for rviz2, and each path repeats the whole flight.
 PICTURE_PERIODS = {
@@ -68,7 +68,7 @@ def record_tables(host: ReplayHost, stack: ExitStack, folder: Path) -> dict[str,
     def connect(name: str, port: Output[Any]) -> None:
         group, _, leaf = name.partition("/")
         if name == "mission/odometry":
-            tum = table("trajectory.tum", POSE_COLUMNS)
+            tum = table(TRAJECTORY, POSE_COLUMNS)
             host.listen(port, odometry_rows("odometry.csv", twist_in_body=True))
             host.listen(port, lambda s: tum.add(s.stamp, s.pose.p + s.pose.R))
         elif name == "mission/fast_odometry":

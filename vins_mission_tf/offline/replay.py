@@ -12,13 +12,14 @@ from ..samples import SECOND, Event, nanoseconds
 from ..settings import Settings
 from ..wire.pico_log import LOG_TYPE, read_log
 from .bags import BagWriter, Part, Recording, open_bag
-from .files import output_folder
+from .files import as_utf8, output_folder
 from .host import ReplayHost
 from .peek import match_recorder_clock
 from .progress import with_progress
 from .recorders import record_bag, record_tables
 from .report import Observer, flight_report
-from .tables import Table
+from .tables import TRAJECTORY, Table
+from .truth import compare_with_truth, read_truth
 
 SUMMARY_VERSION = 1
 LOG_SUFFIXES = (".txt", ".json", ".jsonl", ".log")
@@ -26,16 +27,25 @@ LOG_SUFFIXES = (".txt", ".json", ".jsonl", ".log")
 Summary = dict[str, Any]
 
 
-def replay(source: Path, settings: Settings, out: Path, latch_at: float | None = None) -> Summary:
-    """Writes `out` and returns its summary. `latch_at` is seconds into the recording."""
+def replay(
+    source: Path,
+    settings: Settings,
+    out: Path,
+    latch_at: float | None = None,
+    truth: str | None = None,
+) -> Summary:
+    """Writes `out` and returns its summary.
+
+    `latch_at` is seconds into the recording. `truth` is a file, or a topic of the recording.
+    """
     if source.suffix.lower() in LOG_SUFFIXES:
         settings = settings.changed({"pico.log": source, "pico.sdk": False})
         chain = PicoChain(settings)
-        return _replay(_log(source, chain.direct.topic), [chain], out, latch_at)
+        return _replay(_log(source, chain.direct.topic), [chain], out, latch_at, truth)
     with open_bag(source) as recording:
         chains = _chains(settings, recording)
         match_recorder_clock(recording, settings)
-        return _replay(recording, chains, out, latch_at)
+        return _replay(recording, chains, out, latch_at, truth)
 
 
 def _log(path: Path, topic: str) -> Recording:
@@ -57,16 +67,17 @@ def _chains(settings: Settings, recording: Recording) -> list[Chain]:
 
 
 def _replay(
-    recording: Recording, chains: list[Chain], out: Path, latch_at: float | None
+    recording: Recording, chains: list[Chain], out: Path, latch_at: float | None, truth: str | None
 ) -> Summary:
     host = ReplayHost(chains)
     receivers = host.receivers(recording)
+    track = None if truth is None else read_truth(truth, recording, chains[0].settings)
     if latch_at is not None:
         _request_latch(host, recording, latch_at)
     messages = with_progress(
         recording.messages(receivers), "replay", recording.start, recording.end
     )
-    with output_folder(out, "replay", [recording.path]) as folder:
+    with output_folder(out, "replay", [recording.path, *(track.files if track else ())]) as folder:
         observer = Observer(host)
         with ExitStack() as stack:
             record_bag(host, stack.enter_context(BagWriter(folder / "bag")), recording.start)
@@ -75,8 +86,15 @@ def _replay(
         if not any(port.accepted or port.drops for port in host.inputs):
             raise recording.error("holds no message on any input topic")
         summary = _summary(host, recording, tables)
-        page = flight_report(summary, {name: t.envelope for name, t in tables.items()}, observer)
-        (folder / "report.html").write_text(page, encoding="utf-8")
+        plots = {name: table.envelope for name, table in tables.items()}
+        if track:
+            summary["truth"] = None
+            if tables[TRAJECTORY].rows:
+                latches = [latch["t"] for latch in summary["latches"]]
+                summary["truth"], truth_plots = compare_with_truth(track, folder, latches)
+                plots |= truth_plots
+        page = flight_report(summary, plots, observer)
+        (folder / "report.html").write_bytes(as_utf8(page))
         (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
     return summary
 

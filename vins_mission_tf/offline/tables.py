@@ -10,6 +10,7 @@ from ..samples import SECOND
 from .envelope import Envelope
 
 BLOCK_ROWS = 4096
+TRAJECTORY = "trajectory.tum"
 POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 ODOMETRY_COLUMNS = (*POSE_COLUMNS, "vx", "vy", "vz")
 

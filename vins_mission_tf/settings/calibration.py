@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..geometry import Pose, Rotation, Vector
 from ..geometry.vector import norm, vector
 from .declare import boolean, matrix_entries, number
-from .yaml_file import read_yaml
+from .yaml_file import Repeated, read_yaml
 
 MAX_LEVER_ARM = 3.0
 
@@ -28,16 +28,17 @@ class Calibration:
 
 
 def read_calibration(path: Path) -> Calibration:
-    content = read_yaml(path)
-    if isinstance(camera := content.get("cam0"), dict):
-        content |= camera
+    # The file is another program's, and only the keys that we read need to be unambiguous.
+    content = read_yaml(path, allow_repeats=True)
 
     def get(key: str, parse: Callable[[object], T]) -> T | None:
         try:
-            return parse(content[key]) if key in content else None
+            return parse(_once(content[key])) if key in content else None
         except ValueError as error:
             raise InputError(f"{path}: {key}: {error}") from None
 
+    if isinstance(camera := get("cam0", _once), dict):
+        content |= camera
     X_SC = get("body_T_cam0", _pose) or get("T_imu_cam", _pose)
     if X_CS := get("T_cam_imu", _pose):
         X_SC = X_SC or X_CS.inverse()
@@ -57,8 +58,14 @@ def read_calibration(path: Path) -> Calibration:
     return Calibration(X_SC, uses_imu, td)
 
 
+def _once(value: object) -> object:
+    if isinstance(value, Repeated):
+        raise ValueError(f"is given twice (line {value.line})")
+    return value
+
+
 def _entries(value: object, count: int) -> list[float]:
-    entries = matrix_entries(value.get("data") if isinstance(value, dict) else value)
+    entries = matrix_entries(_once(value.get("data")) if isinstance(value, dict) else value)
     if len(entries) != count:
         raise ValueError(f"expected {count} numbers, got {len(entries)}")
     return entries

@@ -10,6 +10,9 @@ from typing import Any
 Parser = Callable[[object], object]
 """Takes text from a file, or a value from ROS, and raises ValueError with what it expected."""
 
+# All but those in which Python keeps the bytes of a file name that is not UTF-8.
+_LONE_SURROGATES = "[\ud800-\udc7f\udd00-\udfff]"
+
 
 @dataclass(frozen=True)
 class Declaration:
@@ -36,6 +39,8 @@ def text(value: object) -> str:
 def path(value: object) -> Path | None:
     """The loader makes it relative to the parameter file."""
     name = text(value).replace("\\", "/")
+    if "\0" in name or re.search(_LONE_SURROGATES, name):
+        raise ValueError(f"{describe(value)} cannot be the name of a file")
     try:
         return Path(name).expanduser() if name else None
     except RuntimeError:

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -10,6 +11,15 @@ from ..errors import InputError
 MAX_BYTES = 200_000
 MAX_DEPTH = 16
 MAX_VALUES = 20_000
+# Aliases repeat text, so a small file could stand for gigabytes.
+MAX_CHARACTERS = 2 * MAX_BYTES
+MAX_KEY_LENGTH = 200
+
+
+class Repeated(NamedTuple):
+    """Stands for the value of a key that is given twice, with different values."""
+
+    line: int
 
 
 def read_source(path: Path) -> str:
@@ -26,11 +36,14 @@ def read_source(path: Path) -> str:
     return source.expandtabs(4).replace("\u00a0", " ")
 
 
-def read_yaml(path: Path) -> dict[str, object]:
-    """The file's top-level mapping. A key with nothing after it, or null, holds None."""
+def read_yaml(path: Path, allow_repeats: bool = False) -> dict[str, object]:
+    """The file's top-level mapping. A key with nothing after it, or null, holds None.
+
+    With `allow_repeats`, a repeated key holds `Repeated`, and the caller refuses it if it matters.
+    """
     source = read_source(path)
     try:
-        content = _Reader().read(source)
+        content = _Reader(allow_repeats).read(source)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
@@ -46,8 +59,9 @@ def read_yaml(path: Path) -> dict[str, object]:
 class _Reader:
     """Refuses what PyYAML would let through: a repeated key, and endless nesting or aliases."""
 
-    def __init__(self) -> None:
-        self._values = 0
+    def __init__(self, allow_repeats: bool) -> None:
+        self._allow_repeats = allow_repeats
+        self._values = self._characters = 0
 
     def read(self, source: str) -> object:
         depth = 0
@@ -72,10 +86,18 @@ class _Reader:
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(item, depth + 1) for item in node.value]
         if not isinstance(node, yaml.MappingNode):
+            self._characters += len(node.value)
+            if self._characters > MAX_CHARACTERS:
+                raise ValueError(f"its aliases stand for over {MAX_CHARACTERS // 1000} kB of text")
             return node.value
         mapping: dict[str, object] = {}
         for key, item in node.value:
             name, value = str(self._convert(key, depth + 1)), self._convert(item, depth + 1)
+            line = key.start_mark.line + 1
+            if len(name) > MAX_KEY_LENGTH or not name.isprintable():
+                raise ValueError(f"the key on line {line} is not a name")
             if mapping.setdefault(name, value) != value:
-                raise ValueError(f"{name} is given twice (line {key.start_mark.line + 1})")
+                if not self._allow_repeats:
+                    raise ValueError(f"{name} is given twice (line {line})")
+                mapping[name] = Repeated(line)
         return mapping

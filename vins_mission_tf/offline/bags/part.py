@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
+MAX_TIME_NS = 2**31 * 10**9  # a ROS 2 stamp holds its seconds in an int32
+
 Message = tuple[str, int, bytes]
 """Topic, receipt time and payload."""
 

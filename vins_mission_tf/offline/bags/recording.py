@@ -9,14 +9,13 @@ from tempfile import TemporaryDirectory
 from ...errors import InputError
 from .compression import ZSTD_MAGIC, zstd
 from .mcap import open_mcap
-from .part import Message, Part
+from .part import MAX_TIME_NS, Message, Part
 from .ros1 import open_ros1
 from .sqlite import open_sqlite
 
 OPENERS = {".db3": open_sqlite, ".mcap": open_mcap, ".bag": open_ros1, ".active": open_ros1}
 MAX_LISTED = 40
 MAX_MESSAGE = 1_000_000  # bytes
-MAX_TIME_NS = 2**31 * 10**9  # a ROS 2 stamp holds its seconds in an int32
 # A bag that is cut short counts as damaged if less than this part of it is left.
 MIN_KEPT = 0.5
 

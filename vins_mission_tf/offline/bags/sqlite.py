@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .part import Message, Part, absolute
+from .part import MAX_TIME_NS, Message, Part, absolute
 
 
 def open_sqlite(path: Path, stack: ExitStack) -> Part:
@@ -38,7 +38,10 @@ def open_sqlite(path: Path, stack: ExitStack) -> Part:
             yield names[number], receipt, raw
 
     def edge(direction: str) -> int:
-        query = f"SELECT timestamp FROM messages ORDER BY {order} {direction} LIMIT 1"
+        possible = f"timestamp BETWEEN 0 AND {MAX_TIME_NS}"
+        query = (
+            f"SELECT timestamp FROM messages WHERE {possible} ORDER BY {order} {direction} LIMIT 1"
+        )
         return int((database.execute(query).fetchone() or [0])[0])
 
     order = "timestamp" if whole else "id"

@@ -12,7 +12,7 @@ from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, R_FLU_OPTICAL
 from ...geometry.vector import UP, angle_between, vector
 from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
-from . import quaternions as quat
+from .. import quaternions as quat
 from .evidence import MIN_SPANS, Evidence
 from .fit import Fit, fine_offset
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry import Array
-from . import quaternions as quat
+from .. import quaternions as quat
 from .fit import OFFSET_RANGE, rough_offset
 from .series import IMUS, Series
 

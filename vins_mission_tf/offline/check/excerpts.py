@@ -8,7 +8,7 @@ import numpy as np
 
 from ...geometry import Array
 from ...samples import SECOND
-from . import quaternions as quat
+from .. import quaternions as quat
 
 EXCERPT_NS = 10 * SECOND
 # Four minutes. More would not make a measurement better, since calibration errors then dominate.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry import Array, Rotation
+from ..quaternions import best_rotation
 
 # Increments overlap, and their errors last, so several count as one.
 CORRELATION = 6
@@ -42,8 +43,7 @@ class Fit:
         for _ in range(4):
             usual = np.median(errors[size >= np.median(size)]) + 1e-5
             weights = 1 / (1 + (errors / (4 * usual)) ** 4)
-            left, _, right = np.linalg.svd((b.T * weights) @ a)
-            matrix = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+            matrix = best_rotation((b.T * weights) @ a)
             errors = np.linalg.norm(a @ matrix.T - b, axis=1)
         return Fit(Rotation.from_matrix(matrix), a, b, weights, _rms(a @ matrix.T - b, weights))
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry import Array, Rotation
-from . import quaternions as quat
+from .. import quaternions as quat
 from .series import Series
 
 # Between the three poses. Turning is quick, so a short step shows the lever arm best. Travel is

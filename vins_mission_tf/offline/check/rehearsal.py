@@ -10,10 +10,10 @@ from ...chains.alignment import AlignmentChain
 from ...chains.imu import ImuChain
 from ...samples import Level
 from ...settings import Rig
+from .. import quaternions as quat
 from ..bags import Recording
 from ..host import ReplayHost
 from ..progress import with_progress
-from . import quaternions as quat
 from .findings import Finding, Kind
 from .series import Series
 from .verdict import Verdict

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...geometry import Pose
 from ...settings.loader import DECLARED
-from ..files import write_text
+from ..files import as_utf8, write_text
 
 HEADING = "# Written by vins-mission-tf check."
 _ORDER = list(DECLARED)
@@ -21,7 +21,7 @@ def as_yaml(value: object) -> str:
         text = f"{value:.9f}".rstrip("0")
         return text + "0" if text.endswith(".") else text
     plain = isinstance(value, str) and value.replace("/", "_").isidentifier() and value != "none"
-    return str(value) if plain else json.dumps(value, ensure_ascii=False)
+    return str(value) if plain else as_utf8(json.dumps(value, ensure_ascii=False)).decode()
 
 
 def lines(changes: Mapping[str, object]) -> str:

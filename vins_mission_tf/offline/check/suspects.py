@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import InputError
 from ...geometry import Array, Rotation
 from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, R_FLU_OPTICAL
-from . import quaternions as quat
+from .. import quaternions as quat
 from .case import MAX_MOUNT_ERROR, Case, Repair, mount_angles
 from .conventions import ReadAs
 from .findings import Finding, Kind

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry import Rotation
-from . import quaternions as quat
+from .. import quaternions as quat
 from .findings import Finding, Kind
 from .series import Series
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from ..envelope import Envelope
+from ..truth import ERRORS, TRUTH
 from .observer import Observer
-from .page import AXIS_COLOURS, Figure, packed, render
+from .page import AXIS_COLOURS, LINE_COLOURS, Figure, packed, render
 
 MAX_ROWS = 500
 PANEL_HEIGHT = 190
@@ -21,6 +23,8 @@ STATE_SHADES = {
 }
 WARNING_KINDS = ("warning", "bag", "tracking_lost", "no_target")
 WAITING_SHADE = "#8892a0"
+MIN_PATH_SPAN = 0.1  # m; a smaller plot would show only noise
+NO_MARGIN = dict.fromkeys("lrtb", 0)
 MARGIN = {"l": 60, "r": 10, "t": 30, "b": 40}
 
 Trace = dict[str, Any]
@@ -31,7 +35,9 @@ def flight_report(summary: Summary, tables: Mapping[str, Envelope], observer: Ob
     """`tables` holds the replay's files by name."""
     tables = {name: table for name, table in tables.items() if len(table.times)}
     figures: dict[str, Figure] = {}
-    if paths := {n: t for n, t in tables.items() if n == "odometry.csv" or n.startswith("pico")}:
+    if paths := {
+        n: t for n, t in tables.items() if n in ("odometry.csv", TRUTH) or n.startswith("pico")
+    }:
         figures["path"], figures["above"] = _path_figures(paths)
     if panels := {title: traces for title, traces in _panels(summary, tables, observer) if traces}:
         figures["series"] = _series_figure(panels, summary)
@@ -70,18 +76,22 @@ def _panels(
         ]
 
     yield "Position (m)", axes("odometry.csv", 0)
+    yield "Error against the truth (m)", axes(ERRORS, 0)
     yield "Velocity (m/s)", axes("fast_odometry.csv", 3) or axes("odometry.csv", 3)
     yield "Acceleration, flight IMU (m/s²)", axes("flight_imu.csv", 0)
     yield "Acceleration, camera IMU (m/s²)", axes("camera_imu.csv", 0)
     for file in tables:
         if file.startswith("pico"):
             yield f"{file.removesuffix('.csv')} (m)", axes(file, 0)
+    # A topic keeps its colour from one panel to the next.
+    names = dict.fromkeys([*observer.rate, *observer.latency, *observer.agreement])
+    lines = {name: {"width": 1.2, "color": c} for name, c in zip(names, cycle(LINE_COLOURS))}
     for title, series in (
         ("Difference from the autopilot's attitude (°)", observer.agreement),
         ("Input rate (Hz)", observer.rate),
         ("Input latency, worst of each second (ms)", observer.latency),
     ):
-        yield title, [_line(one.envelope(), 0, name, start) for name, one in series.items()]
+        yield title, [_line(s.envelope(), 0, n, start, line=lines[n]) for n, s in series.items()]
 
 
 def _series_figure(panels: Mapping[str, list[Trace]], summary: Summary) -> Figure:
@@ -141,19 +151,35 @@ def _state_shades(summary: Summary) -> Iterator[dict[str, object]]:
 
 def _path_figures(paths: Mapping[str, Envelope]) -> tuple[Figure, Figure]:
     space, above = [], []
-    for name, table in paths.items():
+    for (name, table), colour in zip(paths.items(), cycle(LINE_COLOURS)):
         x, y, z = (packed(_broken(table, table.values[:, axis])) for axis in range(3))
-        style = {"mode": "lines", "name": escape(name.removesuffix(".csv"))}
-        space.append({"type": "scatter3d", "x": x, "y": y, "z": z, "line": {"width": 3}, **style})
-        above.append({"x": y, "y": x, "line": {"width": 1.5}, **style})
+        style = {"mode": "lines", "name": escape(name.rpartition(".")[0])}
+        space.append(
+            {
+                "type": "scatter3d",
+                "x": x,
+                "y": y,
+                "z": z,
+                "line": {"width": 3, "color": colour},
+                **style,
+            }
+        )
+        above.append({"x": y, "y": x, "line": {"width": 1.5, "color": colour}, **style})
     origin = {"x": [0], "y": [0], "mode": "markers", "name": "origin"}
     marker = {"size": 6, "color": "#1c2430"}
     common = {"height": 440, "margin": MARGIN, "showlegend": len(paths) > 1}
     titles = [{"title": {"text": text}} for text in ("x, forward (m)", "y, left (m)", "z, up (m)")]
+    # A cube looks the same whatever the path's shape, so one camera keeps all titles in view.
+    points = np.vstack([np.zeros(3), *(table.values[:, :3] for table in paths.values())])
+    centre = (points.max(axis=0) + points.min(axis=0)) / 2
+    half = 0.55 * max(float(np.ptp(points, axis=0).max()), MIN_PATH_SPAN)
     scene = {
-        **dict(zip(("xaxis", "yaxis", "zaxis"), titles, strict=True)),
-        "aspectmode": "data",
-        "camera": {"eye": {"x": -1.9, "y": -1.3, "z": 1.1}},
+        **{
+            f"{axis}axis": {**title, "range": [middle - half, middle + half], "nticks": 6}
+            for axis, title, middle in zip("xyz", titles, centre.tolist(), strict=True)
+        },
+        "aspectmode": "cube",
+        "camera": {"eye": {"x": -1.65, "y": -1.25, "z": 0.85}, "center": {"z": -0.2}},
     }
     from_above = {
         "xaxis": {**titles[1], "autorange": "reversed"},
@@ -162,7 +188,7 @@ def _path_figures(paths: Mapping[str, Envelope]) -> tuple[Figure, Figure]:
     return (
         {
             "data": [*space, {**origin, "type": "scatter3d", "z": [0], "marker": marker}],
-            "layout": {**common, "scene": scene},
+            "layout": {**common, "scene": scene, "margin": NO_MARGIN, "showlegend": False},
         },
         {"data": [*above, {**origin, "marker": marker}], "layout": {**common, **from_above}},
     )

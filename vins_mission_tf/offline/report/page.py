@@ -13,6 +13,8 @@ Figure = dict[str, Any]
 """Plotly's JSON: `data` and `layout`. Its Python classes would take longer than a short replay."""
 
 AXIS_COLOURS = ("#d1343f", "#1f9d55", "#2b6fd6")
+# For lines that are not axes, so none is red, green or blue.
+LINE_COLOURS = ("#7b3fbf", "#e08a00", "#0e9aa7", "#d84fa3", "#8a5a2b", "#5b6675", "#8f9a00")
 
 
 def packed(values: ArrayLike, dtype: str = "f4") -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""`frames`: three figures that show how the six frames relate, from the product's own geometry."""
+"""`frames`: figures that show how the frames relate, from the product's own geometry."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import R_AN, R_FLU_OPTICAL, north_from_level, world_alignment
 from ...geometry.vector import ZERO, add, lerp
 from ..simulation.sensors import new_world
-from .page import AXIS_COLOURS, Figure, render
+from .page import AXIS_COLOURS, LINE_COLOURS, Figure, render
 
 NAMES = {
     "C": "C: camera (right, down, forward)",
@@ -104,8 +104,18 @@ def _line(points: Sequence[Vector], colour: str, **style: object) -> Trace:
     return {"type": "scatter3d", "mode": "lines", "x": x, "y": y, "z": z, "line": line, **style}
 
 
-def _triad(X: Pose, size: float, labels: Sequence[str] = "   ", **style: object) -> Iterator[Trace]:
-    for axis, colour, label in zip(np.eye(3) * size, AXIS_COLOURS, labels, strict=True):
+def _labels(frame: str) -> list[str]:
+    return [f"{axis}<sub>{frame}</sub>" for axis in "xyz"]
+
+
+def _triad(
+    X: Pose,
+    size: float,
+    labels: Sequence[str] = "   ",
+    colours: Sequence[str] = AXIS_COLOURS,
+    **style: object,
+) -> Iterator[Trace]:
+    for axis, colour, label in zip(np.eye(3) * size, colours, labels, strict=True):
         tip = X.apply((axis[0], axis[1], axis[2]))
         text = {"mode": "lines+text", "text": ["", label], "textfont": {"color": colour}}
         yield _line([X.p, tip], colour, **{"showlegend": False, **text, **style})
@@ -138,6 +148,18 @@ def _moving_camera(lesson: Lesson) -> Iterator[Pose]:
         yield Pose(lerp(*legs[leg], progress * len(legs) - leg), R_AC)
 
 
+def _mission_figure(lesson: Lesson, X_AM: Pose) -> Figure:
+    """Drawn in M, which is H as it was at the latch."""
+    X_MA = X_AM.inverse()
+    traces = [_path(lesson.path("H")), *_triad(Pose(), 1.3, _labels("M"))]
+    cameras = list(_moving_camera(lesson))
+    for X_AC in (cameras[CAMERA_POSES // 5], cameras[CAMERA_POSES * 2 // 3], cameras[-1]):
+        p_MB, R_MB = X_MA @ X_AC @ Pose(R=R_FLU_OPTICAL.inverse())
+        X_MH = Pose(p_MB, Rotation.from_yaw(R_MB.yaw()))
+        traces += _triad(X_MH, 0.35, _labels("H"))
+    return _figure(traces, 600)
+
+
 def teaching_page(lesson: Lesson) -> str:
     R_AC = lesson.from_camera["A"]
     in_A = {name: Pose(R=R_AC @ R_XC.inverse()) for name, R_XC in lesson.from_camera.items()}
@@ -153,14 +175,15 @@ def teaching_page(lesson: Lesson) -> str:
 
     traces = [_path(lesson.path("A"))]
     for index, (name, X_AX) in enumerate(in_A.items()):
-        labels = [f"{axis}<sub>{name}</sub>" for axis in "xyz"]
-        triad = list(_triad(X_AX, 0.5 + 0.18 * index, labels, legendgroup=name, name=NAMES[name]))
+        size, colours = 0.5 + 0.18 * index, [LINE_COLOURS[index]] * 3
+        triad = list(_triad(X_AX, size, _labels(name), colours, legendgroup=name, name=NAMES[name]))
         traces += [{**triad[0], "showlegend": True}, *triad[1:]]
     figures["triads"] = _figure(traces, 600)
 
     traces = [_path(lesson.path("A")), *_triad(Pose(), 1.3, compass, dash="dash")]
-    traces += _triad(in_A["W"], 0.8, [f"{axis}<sub>W</sub>" for axis in "xyz"])
+    traces += _triad(in_A["W"], 0.8, _labels("W"))
     for X_AC in _moving_camera(lesson):
         traces += _triad(X_AC, 0.18)
     figures["moving"] = _figure(traces, 600)
+    figures["mission"] = _mission_figure(lesson, in_A["H"])
     return render("teaching.html", figures, lesson=lesson, frames=list(NAMES))

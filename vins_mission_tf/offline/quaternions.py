@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...geometry import Array, Rotation
+from ..geometry import Array, Rotation
 
 
 def _columns(q: Array | Rotation) -> Rotation:
@@ -75,3 +75,9 @@ def accumulate(turns: Array) -> Array:
     for stride in 2 ** np.arange(len(turns).bit_length()):
         q[stride:] = product(q[:-stride], q[stride:])
     return q
+
+
+def best_rotation(covariance: Array) -> Array:
+    """The matrix that best takes rows `a` to rows `b`, given `b.T @ a` (Kabsch's method)."""
+    left, _, right = np.linalg.svd(covariance)
+    return np.asarray(left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right)
