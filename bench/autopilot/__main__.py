@@ -1,5 +1,6 @@
 """Flies PX4 or ArduCopter, as software in the loop, on the real nodes, and prints a table.
 
+    .bench/venv/bin/pip install -r scripts/requirements-autopilot.txt
     scripts/with-ros jazzy python bench/autopilot --px4 BINARY --ardupilot BINARY
 
 Each flight has a network, processes and shared memory of its own, so it needs Linux's `unshare`.
@@ -13,7 +14,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from cases import CASES
@@ -21,6 +22,7 @@ from processes import ROOT
 from results import Flight, Result, table
 from simulation import AUTOPILOTS, FEEDS, HERE
 
+FAILED = "the simulation failed"
 ISOLATED = [
     *("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"),
     *("sh", "-c", 'ip link set lo up && mount -t tmpfs tmpfs /dev/shm && exec "$@"', "sh"),
@@ -70,7 +72,8 @@ def fly_in_isolation(out, flight):
         command = [*ISOLATED, sys.executable, HERE / "fly.py"]
         ended = subprocess.run(command, cwd=folder, env=environment, stdout=log, stderr=log)
     if ended.returncode:
-        results = [Result(flight.case, "the simulation failed")]
+        results = [Result(flight.case, FAILED)]
+        print((folder / "flight.log").read_text()[-500:], file=sys.stderr)
     else:
         results = [Result(*row) for row in json.loads((folder / "results.json").read_text())]
     print(folder, *results, sep="\n  ", file=sys.stderr)
@@ -86,8 +89,9 @@ def main():
         for case, feed, heading in product(arguments.cases, arguments.feeds, arguments.headings)
     ]
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        flown = pool.map(partial(fly_in_isolation, arguments.out), flights)
-        print(table(pair for pairs in flown for pair in pairs))
+        flown = list(chain(*pool.map(partial(fly_in_isolation, arguments.out), flights)))
+    print(table(flown))
+    return int(any(result.ending == FAILED for _, result in flown))
 
 
-main()
+sys.exit(main())

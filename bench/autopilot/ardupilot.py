@@ -1,13 +1,13 @@
 """ArduCopter in lockstep, through its JSON back end. It simulates its own compass and barometer."""
 
 import json
-import math
 import socket
 import struct
 from pathlib import Path
 
 from frames import swap_attitude, swap_body, swap_world
 from link import LOOPBACK, PORT, TARGET, mavlink
+from parameters import read_parameters
 from processes import PATIENCE_S, ROOT, start
 
 SIMULATOR_PORT = 9002
@@ -16,21 +16,16 @@ LATITUDE, LONGITUDE, ALTITUDE = 47.4, 8.5, 400  # degrees, and metres above the 
 GUIDED, LAND = 4, 9
 
 
-def read_parameters(file):
-    """Mission Planner's format: NAME,VALUE."""
-    return dict(line.split(",") for line in file.read_text().splitlines() if line[:1] not in "#")
-
-
 class ArduPilot:
     STEP = 1250  # µs. It wants two IMU samples for each turn of its 400 Hz loop.
     TAKES_OFF_ON_SETPOINTS = False
 
     def __init__(self, binary, overrides, link, random):
         self._link, self._frame = link, -1
-        self._parameters = read_parameters(ROOT / "config/autopilot/ardupilot.parm") | overrides
+        self.parameters = read_parameters(ROOT / "config/autopilot/ardupilot.parm") | overrides
         airframe = read_parameters(Path(__file__).with_name("ardupilot_airframe.parm"))
         Path("defaults.parm").write_text(
-            "".join(f"{name},{value}\n" for name, value in (airframe | self._parameters).items())
+            "".join(f"{name},{value}\n" for name, value in (airframe | self.parameters).items())
         )
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.bind((LOOPBACK, SIMULATOR_PORT))
@@ -70,7 +65,6 @@ class ArduPilot:
 
     def prepare(self, wait):
         wait(5)
-        self._check_parameters(wait)
         for kind, hz in {"ATTITUDE": 50, "RAW_IMU": 200, "LOCAL_POSITION_NED": 30}.items():
             self._link.stream(kind, hz)
         wait(5)
@@ -78,15 +72,9 @@ class ArduPilot:
         self._link.mav.set_gps_global_origin_send(TARGET[0], *origin)
         wait(1)
 
-    def _check_parameters(self, wait):
-        """ArduPilot skips an unknown name without a word."""
-        held = {}
-        self._link.on("PARAM_VALUE", lambda m: held.update({m.param_id: m.param_value}))
-        for name, value in self._parameters.items():
-            self._link.mav.param_request_read_send(*TARGET, name.encode(), -1)
-            wait(5, until=lambda name=name: name in held)
-            if not math.isclose(held.get(name, math.nan), float(value), rel_tol=1e-6):
-                raise ValueError(f"ArduPilot did not take {name} {value}")
+    @staticmethod
+    def value_of(parameter):
+        return parameter.param_value
 
     def follow_setpoints(self):
         self._link.set_mode(GUIDED)

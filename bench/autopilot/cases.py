@@ -64,7 +64,8 @@ class Trial:
             recorder.silence_s(since),
             recorder.frame_shift_m(since),
         )
-        return Result(case, self.ending(), error_m, *measures)
+        doubt = " (too busy to time the restart)" if self.simulation.fell_behind else ""
+        return Result(case, self.ending() + doubt, error_m, *measures)
 
 
 def two_flights(trial):

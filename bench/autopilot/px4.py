@@ -1,11 +1,14 @@
 """PX4 in lockstep: it gets simulated sensors over MAVLink, and answers each set with throttles."""
 
+import atexit
 import socket
+import struct
 from contextlib import suppress
 from pathlib import Path
 
 from frames import inverse, rotate, swap_body
 from link import LOOPBACK, mavlink
+from parameters import read_parameters
 from processes import PATIENCE_S, ROOT, start, wait_until_idle
 
 SIMULATOR_PORT = 4560
@@ -17,25 +20,21 @@ SLOW_SENSOR_PERIOD = 20_000  # µs
 OFFBOARD, AUTO, AUTO_LAND = 6, 4, 6
 
 
-def read_parameters(file):
-    """QGroundControl's format: system, component, name, value and type, between tabs."""
-    rows = [line.split("\t") for line in file.read_text().splitlines() if line[:1] != "#"]
-    return {name: value for _, _, name, value, _ in rows}
-
-
 class Px4:
     STEP = 5000  # µs
     TAKES_OFF_ON_SETPOINTS = True
 
     def __init__(self, binary, overrides, link, random):
         self._link, self._random, self._answering = link, random, False
-        parameters = read_parameters(ROOT / "config/autopilot/px4.params") | overrides
+        self.parameters = read_parameters(ROOT / "config/autopilot/px4.params") | overrides
         Path("parameters.sh").write_text(
-            "".join(f"param set {name} {value}\n" for name, value in parameters.items())
+            "".join(f"param set {name} {value}\n" for name, value in self.parameters.items())
         )
         Path("etc").mkdir()
         # PX4 names a lock in /tmp after its instance. No two live namespaces share this number.
         instance = Path("/proc/self/ns/net").stat().st_ino % 2**31
+        for leftover in (f"/tmp/px4_lock-{instance}", f"/tmp/px4-sock-{instance}"):
+            atexit.register(Path(leftover).unlink, missing_ok=True)
         with socket.create_server((LOOPBACK, SIMULATOR_PORT)) as server:
             script = Path(__file__).with_name("px4_start.sh")
             start([binary, "-d", "-i", instance, "-s", script], "autopilot.log")
@@ -81,6 +80,13 @@ class Px4:
             wait(0.1)
         wait(8)
         self._link.stream("TIMESYNC", 10)
+
+    @staticmethod
+    def value_of(parameter):
+        """PX4 sends an integer's bytes in the place of a float's."""
+        if parameter.param_type == mavlink.MAV_PARAM_TYPE_INT32:
+            return struct.unpack("<i", struct.pack("<f", parameter.param_value))[0]
+        return parameter.param_value
 
     def follow_setpoints(self):
         self._link.set_mode(OFFBOARD)

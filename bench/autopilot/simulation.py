@@ -8,8 +8,9 @@ from pathlib import Path
 from random import Random
 
 from ardupilot import ArduPilot
-from link import Link, mavlink
+from link import TARGET, Link, mavlink
 from mavros import Mavros
+from parameters import confirm_parameters
 from processes import PATIENCE_S, Nodes, wait_until_idle
 from px4 import Px4
 from quadrotor import Quadrotor
@@ -21,7 +22,8 @@ TICK = 10_000  # µs between exchanges with ROS
 # The nodes' timers run on the wall clock, so they would fall behind a much faster one.
 MAX_SPEED = 3
 # Starting a process takes real time, which the aircraft must fly through.
-RESTART = 4 * SECOND
+RESTART = 3 * SECOND
+MAX_LAG_S = 0.25
 AUTOPILOTS = {"px4": Px4, "ardupilot": ArduPilot}
 FEEDS = {
     "ours": lambda: Nodes("mission.launch.py", params=HERE / "aircraft.yaml"),
@@ -34,6 +36,8 @@ class Simulation:
     def __init__(self, flight):
         random, self.now, self._killed_at = Random(flight.heading_deg), 0, None
         self.ros, self.link, self._throttles = Ros(), Link(), [0.0] * 4
+        # True if a restart ran ahead of the flight, and so seemed quicker than it is.
+        self.fell_behind = False
         self.aircraft = Quadrotor(flight.yaw, random)
         self.vins = Vins(self.ros, self.aircraft, random)
         mavros = Mavros(self.ros, self.link, getattr(mavlink, f"MAV_FRAME_{flight.pose_frame}"))
@@ -51,7 +55,17 @@ class Simulation:
         booted = self.wait(PATIENCE_S, until=lambda: "HEARTBEAT" in self.link.latest)
         assert booted, "the autopilot did not start; see autopilot.log"
         self.autopilot.prepare(self.wait)
+        confirm_parameters(self.autopilot.parameters, self._read_parameter)
         self.vins.restart()
+
+    def _read_parameter(self, name):
+        def answered():
+            return getattr(self.link.latest.get("PARAM_VALUE"), "param_id", None) == name
+
+        self.link.mav.param_request_read_send(*TARGET, name.encode(), -1)
+        if not self.wait(5, until=answered):
+            return None
+        return self.autopilot.value_of(self.link.latest["PARAM_VALUE"])
 
     def kill_nodes(self):
         self._nodes.kill()
@@ -75,8 +89,13 @@ class Simulation:
             tick(self.now)
         time.sleep(max(earliest_end - time.monotonic(), 0))
         if self._killed_at and self.now - self._killed_at < RESTART:
-            while self._nodes.seconds_since_kill() * SECOND < self.now - self._killed_at:
-                time.sleep(0.002)
+            self._keep_pace_with_restart()
         else:
             wait_until_idle()
         self.ros.deliver()
+
+    def _keep_pace_with_restart(self):
+        flown_s = (self.now - self._killed_at) / SECOND
+        while (lag_s := self._nodes.seconds_since_kill() - flown_s) < 0:
+            time.sleep(0.002)
+        self.fell_behind |= lag_s > MAX_LAG_S
