@@ -66,7 +66,7 @@ def fly_in_isolation(out, flight):
     folder.mkdir(parents=True)
     (folder / "flight.json").write_text(json.dumps(flight))
     # No flight may find what the nodes of another have saved.
-    private = dict.fromkeys(["ROS_HOME", "ROS_LOG_DIR", "XDG_RUNTIME_DIR", "TMPDIR"], str(folder))
+    private = dict.fromkeys(["VINS_MISSION_TF_STATE_DIR", "ROS_LOG_DIR", "TMPDIR"], str(folder))
     environment = os.environ | private | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
     with (folder / "flight.log").open("w") as log:
         command = [*ISOLATED, sys.executable, HERE / "fly.py"]

@@ -11,5 +11,5 @@ from launch.substitutions import LaunchConfiguration
 def generate_launch_description():
     script = str(Path(__file__).with_name("bridge.py"))
     command = [sys.executable, script, LaunchConfiguration("aligned")]
-    bridge = ExecuteProcess(cmd=command, output="screen", respawn=True, respawn_delay=1.0)
+    bridge = ExecuteProcess(cmd=command, output="screen", respawn=True)
     return LaunchDescription([bridge])

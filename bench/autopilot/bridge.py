@@ -22,8 +22,8 @@ class Bridge:
         self._feed = node.create_publisher(Odometry, "mavros/odometry/out", 10)
         self._goals = node.create_publisher(PoseStamped, "mavros/setpoint_position/local", 10)
         self._ready = node.create_publisher(Bool, "mission/ready", 10)
-        node.create_subscription(Odometry, "odometry", self._on_odometry, 10)
-        node.create_subscription(PoseStamped, "mission/setpoint", self._on_setpoint, 10)
+        node.create_subscription(Odometry, "odometry", self._on_odometry, BEST_EFFORT)
+        node.create_subscription(PoseStamped, "mission/setpoint", self._on_setpoint, BEST_EFFORT)
         if aligned:
             node.create_subscription(Imu, "mavros/imu/data", self._on_attitude, BEST_EFFORT)
             local = "mavros/local_position/pose"

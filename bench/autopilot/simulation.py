@@ -22,7 +22,7 @@ TICK = 10_000  # µs between exchanges with ROS
 # The nodes' timers run on the wall clock, so they would fall behind a much faster one.
 MAX_SPEED = 3
 # Starting a process takes real time, which the aircraft must fly through.
-RESTART = 3 * SECOND
+RESTART = 5 * SECOND
 MAX_LAG_S = 0.25
 AUTOPILOTS = {"px4": Px4, "ardupilot": ArduPilot}
 FEEDS = {
