@@ -38,7 +38,8 @@ def open_sqlite(path: Path, stack: ExitStack) -> Part:
             yield names[number], receipt, raw
 
     def edge(direction: str) -> int:
-        possible = f"timestamp BETWEEN 0 AND {MAX_TIME_NS}"
+        # The plus keeps SQLite from using its index, which a file that is cut short may lack.
+        possible = f"{'' if whole else '+'}timestamp BETWEEN 0 AND {MAX_TIME_NS}"
         query = (
             f"SELECT timestamp FROM messages WHERE {possible} ORDER BY {order} {direction} LIMIT 1"
         )
