@@ -167,6 +167,12 @@ MISTAKES = {
         True,
     ),
     "rate": ("low_rate", lambda data: data | {ODOMETRY: data[ODOMETRY][::6]}, {}, False),
+    "lost poses": (
+        "low_rate",
+        lambda d: d | {ODOMETRY: [m for i, m in enumerate(d[ODOMETRY][::2]) if i % 4]},
+        {},
+        False,
+    ),
     "attitude rate": ("low_rate", lambda data: data | {ATTITUDE: data[ATTITUDE][::12]}, {}, False),
     "latency": ("growing_latency", lagging, {}, False),
     "lever's sign": ("lever_arm", same, {"mount.xyz": [-0.15, -0.02, 0.04]}, True),

@@ -92,11 +92,13 @@ def test_without_the_flight_imu_the_cameras_shows_the_scale_alone(tmp_path, simu
     assert "flight_imu.topic" in verdict["not_measured"]["mount_xyz"]
 
 
-@pytest.mark.parametrize("angles", [(0, 0, 0), (0, 30, 0)])
-def test_a_lidars_pose_is_not_the_aircrafts(tmp_path, simulated, angles):
+@pytest.mark.parametrize(
+    ("angles", "changes"), [((0, 0, 0), AS_AIRCRAFT), ((0, 30, 0), AS_AIRCRAFT), ((0, 0, 0), {})]
+)
+def test_a_lidars_pose_is_not_the_aircrafts(tmp_path, simulated, angles, changes):
     X_BS = Pose((0.0, 0.0, 0.15), Rotation.from_rpy_deg(*angles))
     bag = write_bag(tmp_path / "bag", pose(lambda X: X @ X_SB @ X_BS)(bench()))
-    params = params_with(tmp_path, simulated, AS_AIRCRAFT)
+    params = params_with(tmp_path, simulated, changes)
     verdict = check(bag, params, "--write-params", tmp_path / "fixed.yaml")
     assert kinds(verdict)[0] == "mount_left_out"
     assert_found(verdict, X_BS.p, 1, within=0.03)

@@ -98,32 +98,36 @@ def _compare_frames(evidence: Evidence, read_as: ReadAs, so_far: Verdict) -> tup
         # With the offset known, the sensors are compared again at the right instants.
         timed = replace(first, evidence=Evidence(evidence.series, timing[0]))
         findings, case = diagnose(timed, read_as)
+    placement = None if case.repaired or case.symptoms else Placement(case, case.imus)
+    if placement and placement.displaced and case.rig.pose_of == "aircraft":
+        # The pose has the aircraft's axes, but not its origin. `placement` says so itself.
+        findings = [one for one in findings if one.kind is not Kind.MOUNT_APPLIED_TWICE]
     verdict = replace(so_far, calibration=case.calibration, findings=list(so_far.findings))
     verdict.add(*findings, *_unexplained(case), clocks.odometry_clock(case, offset.value))
-
-    mount: Measured[tuple[float, ...]] = Measured(why_not="roll, pitch and yaw the aircraft")
-    if case.mount:
-        mount = Measured(mount_angles(case.mount[0]), round(math.degrees(case.mount[1]), 2))
-    elif case.odometry.sigma is not None:
-        mount = Measured(why_not="the pose is the aircraft's, and no camera IMU is recorded")
-    measured = Measurements(mount, time_offset_s=offset)
-    too_little_motion = _too_little_turning(case, timing is not None)
-    if not (case.repaired or case.symptoms):
-        placement = Placement(case, case.imus)
-        verdict.add(*placement.findings())
-        measured = replace(
-            measured, mount_xyz=placement.measured_xyz(), scale=placement.measured_scale()
-        )
-        too_little_motion = too_little_motion or placement.too_little_motion()
+    verdict.add(*(placement.findings() if placement else ()))
     if not case.repaired:
         twist_in = case.settings.vins.twist_in
         verdict.add(twist_mistake(evidence.series["vins"], case.rig.X_SB.R, twist_in))
     latency = clocks.latency_s(case, offset.value)
     verdict.add(clocks.high_latency(case, latency))
-    # A stream that is too slow hides the motion, so more of it would not help.
+    # A stream that is too slow hides the motion, so more motion would not help.
     if not any(finding.kind is Kind.LOW_RATE for finding in verdict.findings):
-        verdict.add(too_little_motion)
-    return replace(verdict, measured=replace(measured, latency_s=latency)), case
+        too_little_turning = _too_little_turning(case, timed=timing is not None)
+        verdict.add(too_little_turning or (placement.too_little_motion() if placement else None))
+
+    measured = Measurements(_measured_mount(case), time_offset_s=offset, latency_s=latency)
+    if placement:
+        xyz, scale = placement.measured_xyz(), placement.measured_scale()
+        measured = replace(measured, mount_xyz=xyz, scale=scale)
+    return replace(verdict, measured=measured), case
+
+
+def _measured_mount(case: Case) -> Measured[tuple[float, ...]]:
+    if case.mount:
+        return Measured(mount_angles(case.mount[0]), round(math.degrees(case.mount[1]), 2))
+    if case.odometry.sigma is None:
+        return Measured(why_not="roll, pitch and yaw the aircraft by ±30°, about once a second")
+    return Measured(why_not="the pose is the aircraft's, and no camera IMU is recorded")
 
 
 def _unexplained(case: Case) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ from ..progress import with_progress
 from .excerpts import Excerpts
 
 IMUS = ("flight_imu", "camera_imu")
+PAUSE_S = 1.0  # a longer hole is a restart, or lies between two excerpts
 
 
 @dataclass
@@ -41,7 +42,9 @@ class Series:
         return float(np.percentile(self.receipt - self.t, 5))
 
     def rate_hz(self) -> float:
-        return float(1 / np.median(np.diff(self.t)))
+        """Messages that were lost lower it; a pause does not."""
+        steps = np.diff(self.t)
+        return float(1 / steps[steps <= max(PAUSE_S, 2 * np.median(steps))].mean())
 
     def every_tenth_second(self) -> NDArray[np.intp]:
         """The indices of one sample for each 0.1 s. More would only repeat the same motion."""
