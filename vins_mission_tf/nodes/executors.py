@@ -167,8 +167,10 @@ class FastExecutor(StockExecutor):
             read(MAX_BATCH)
         for node in self._executor.get_nodes():
             for service in node.services:
-                request, header = service.handle.service_take_request(service.srv_type.Request)
-                if header is not None:
+                for _ in range(MAX_BATCH):
+                    request, header = service.handle.service_take_request(service.srv_type.Request)
+                    if header is None:
+                        break
                     response = service.callback(request, service.srv_type.Response())
                     service.send_response(response, header)
 

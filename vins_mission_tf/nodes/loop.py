@@ -12,8 +12,8 @@ from rclpy.subscription import Subscription
 from ..samples import SECOND
 from .executors import FastExecutor, StockExecutor, Urgency
 
-SERVICE_PERIOD_NS = SECOND // 10
-EVENT_PERIOD_NS = SECOND
+SERVICE_PERIOD_NS = SECOND // 5  # a poll of three nodes' services takes 0.25 ms
+EVENT_PERIOD_NS = 2 * SECOND  # a poll of their QoS events takes 1.5 ms
 JOB_BUDGET_NS = 200_000  # once jobs have run for this long, waiting messages go first
 # A job may be late by this share of its period, so that it needs no wake-up of its own.
 JOB_SLACK = 0.1
@@ -47,8 +47,8 @@ class Loop:
             self.executor = FastExecutor(self._rclpy_executor, self._do_chores)
         except Exception as error:
             self._use_stock_executor(f"this rclpy's private handles have changed ({error!r})")
-        self.every(SERVICE_PERIOD_NS, lambda: self.executor.poll_services())
-        self.every(EVENT_PERIOD_NS, self._poll_events)
+        self.every(SERVICE_PERIOD_NS, self._poll_services)
+        self.every(EVENT_PERIOD_NS, lambda: self.executor.poll_events())
 
     def every(self, period_ns: int, run: Callable[[], object]) -> None:
         self._jobs.append(_Job(period_ns, run))
@@ -113,8 +113,8 @@ class Loop:
             self._watched = present
             self.executor.watch(present)
 
-    def _poll_events(self) -> None:
-        self.executor.poll_events()
+    def _poll_services(self) -> None:
+        self.executor.poll_services()
         if isinstance(self.executor, FastExecutor):
             for node in self._nodes:
                 if [*node.timers, *node.clients, *node.guards]:
