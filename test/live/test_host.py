@@ -203,3 +203,18 @@ def test_a_process_that_keeps_failing_is_restarted_ever_more_slowly(ros, params)
     status = ros.statuses()
     wait_for(lambda: "no message on" in status(ALIGNMENT))
     assert launch.stop() == 0
+
+
+def test_a_restarted_node_keeps_off_the_ports_that_its_peers_still_write_to(ros, params):
+    ports = []
+    ros.publisher("/odometry", ODOMETRY)
+    for _ in range(2):
+        node = altered(ros, "print_publishers", params)
+        wait_for(lambda node=node: "/odometry has 1" in node.output())
+        sockets = psutil.Process(node.popen.pid).net_connections("udp")
+        ports.append({each.laddr.port for each in sockets})
+        node.popen.kill()
+        node.popen.wait()
+    # By the RTPS standard, these are the ports of a domain's single participants.
+    first = 7410 + 250 * int(ros.environment["ROS_DOMAIN_ID"])
+    assert not ports[0] & ports[1] & set(range(first, first + 240))

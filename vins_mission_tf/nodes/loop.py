@@ -30,7 +30,7 @@ class Loop:
     """Runs nodes until SIGINT or SIGTERM. Periods are on the steady clock."""
 
     def __init__(self, *nodes: Node) -> None:
-        self._nodes = list(nodes)
+        self.nodes = list(nodes)
         self._jobs: list[_Job] = []
         self._chores: list[Callable[[], None]] = []
         self._urgencies: dict[Subscription, Callable[[], Urgency]] = {}
@@ -64,12 +64,12 @@ class Loop:
         self._chores.append(run)
 
     def destroy_node(self, node: Node) -> None:
-        self._nodes.remove(node)
+        self.nodes.remove(node)
         self._rclpy_executor.remove_node(node)
         node.destroy_node()
 
     def destroy_nodes(self) -> None:
-        for node in list(self._nodes):
+        for node in list(self.nodes):
             self.destroy_node(node)
 
     def stop(self) -> None:
@@ -106,7 +106,7 @@ class Loop:
         urgencies = self._urgencies
         present = {
             each: urgencies[each]() if each in urgencies else Urgency.AT_ONCE
-            for node in self._nodes
+            for node in self.nodes
             for each in node.subscriptions
         }
         if present != self._watched:
@@ -116,13 +116,13 @@ class Loop:
     def _poll_services(self) -> None:
         self.executor.poll_services()
         if isinstance(self.executor, FastExecutor):
-            for node in self._nodes:
+            for node in self.nodes:
                 if [*node.timers, *node.clients, *node.guards]:
                     self._use_stock_executor(f"{node.get_name()} has a timer, client or guard")
                     return
 
     def _use_stock_executor(self, reason: str) -> None:
         self.executor = StockExecutor(self._rclpy_executor, self._do_chores)
-        self._nodes[0].get_logger().warning(
+        self.nodes[0].get_logger().warning(
             f"running on rclpy's stock executor, at several times the CPU cost: {reason}"
         )

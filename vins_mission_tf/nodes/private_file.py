@@ -51,6 +51,10 @@ class PrivateFile:
                 file.write(_checksum(body) + b"\n" + body)
             os.replace(scratch, self._name, src_dir_fd=folder, dst_dir_fd=folder)
 
+    def remove(self) -> None:
+        with self._open_folder() as folder:
+            os.unlink(self._name, dir_fd=folder)
+
     @contextmanager
     def _open_folder(self) -> Iterator[int]:
         """Checked each time: anyone may create a folder of that name while there is none."""

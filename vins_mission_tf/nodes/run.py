@@ -14,6 +14,7 @@ from . import garbage
 from .clock import stop_rclpys_clock
 from .loop import Loop
 from .parameters import read_settings, show_settings
+from .rejoin import CONTACTS_PERIOD_NS, Rejoin
 from .sockets import widen_send_buffers
 
 Start = Callable[[Mapping[str, Node], Settings, Loop], object]
@@ -43,10 +44,12 @@ def run_nodes(program: str, names: Sequence[str], start: Start) -> int:
 
 def _run(names: Sequence[str], start: Start) -> None:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    nodes = {
-        name: rclpy.create_node(name, automatically_declare_parameters_from_overrides=True)
-        for name in names
-    }
+    rejoin = Rejoin()
+    with rejoin.joining():
+        nodes = {
+            name: rclpy.create_node(name, automatically_declare_parameters_from_overrides=True)
+            for name in names
+        }
     loop = Loop(*nodes.values())
     try:
         settings = read_settings(list(nodes.values()))
@@ -57,8 +60,10 @@ def _run(names: Sequence[str], start: Start) -> None:
         widen_send_buffers()
         garbage.take_over()
         loop.every(garbage.PERIOD_NS, garbage.collect_young)
+        loop.every(CONTACTS_PERIOD_NS, lambda: rejoin.note_contacts(loop.nodes))
         loop.run()
         del running
     finally:
         loop.destroy_nodes()
         rclpy.shutdown()
+        rejoin.leave()

@@ -94,7 +94,7 @@ class SolePublisher:
         self._name_the_others()
         if election.role is Role.DISPLACED:
             with suppress(OSError):
-                self._file.write({})
+                self._file.remove()
             # A new start takes back all that this one latched, and then waits its turn.
             raise Restart
 
