@@ -24,9 +24,9 @@ from .private_file import PrivateFile
 from .sockets import own_udp_ports
 
 CONTACTS_PERIOD_NS = SECOND
-PEER_TIMEOUT_S = 0.15  # peers that heard us show up in a few hundredths of a second
+PEER_TIMEOUT_S = 0.15  # a peer whose answer arrived shows up in about 0.1 s
 POLL_PERIOD_S = 0.005
-RETRIES = 2
+RETRIES = 4  # on a busy computer, one attempt in three can fail
 
 
 class _Contacts(NamedTuple):
