@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry import Array, Rotation
+from ...geometry import Array, Pose, Rotation
 from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, R_FLU_OPTICAL
 from ...geometry.vector import UP, angle_between, vector
 from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
+from ...settings.rig import X_LINK_C
 from .. import quaternions as quat
 from .evidence import MIN_SPANS, Evidence
 from .fit import Fit, fine_offset
@@ -53,6 +54,13 @@ class Case:
     @cached_property
     def rig(self) -> Rig:
         return Rig.from_settings(self.settings, self.calibration)
+
+    @cached_property
+    def X_BC(self) -> Pose | None:
+        """What the file's mount says, in optical axes, also where it places no camera."""
+        if self.rig.X_BC or self.rig.pose_of == "aircraft":
+            return self.rig.X_BC
+        return self.rig.X_SB.inverse() @ X_LINK_C
 
     @property
     def repaired(self) -> bool:
@@ -123,8 +131,8 @@ class Case:
     @cached_property
     def mount(self) -> tuple[Rotation, float] | None:
         """`camera_link` in `base_link` as the recording shows it, with its uncertainty."""
-        if self.rig.pose_of != "aircraft" and self.rig.X_BC:
-            fit, R_SC = self.odometry, self.rig.X_SB.R @ self.rig.X_BC.R
+        if self.rig.pose_of != "aircraft" and self.X_BC:
+            fit, R_SC = self.odometry, self.rig.X_SB.R @ self.X_BC.R
         elif "camera_imu" in self.imus:
             fit, R_SC = self.gyro("camera_imu"), Rotation()
         else:

@@ -125,6 +125,8 @@ def _compare_frames(evidence: Evidence, read_as: ReadAs, so_far: Verdict) -> tup
 def _measured_mount(case: Case) -> Measured[tuple[float, ...]]:
     if case.mount:
         return Measured(mount_angles(case.mount[0]), round(math.degrees(case.mount[1]), 2))
+    if not case.odometry.rigid:
+        return Measured()
     if case.odometry.sigma is None:
         return Measured(why_not="roll, pitch and yaw the aircraft by ±30°, about once a second")
     return Measured(why_not="the pose is the aircraft's, and no camera IMU is recorded")

@@ -120,11 +120,11 @@ class Placement:
     @cached_property
     def mount(self) -> Place | None:
         """What `mount.xyz` should be."""
-        rig = self._case.rig
-        if self.sensor is None or rig.X_BC is None:
+        rig, X_BC = self._case.rig, self._case.X_BC
+        if self.sensor is None or X_BC is None:
             return self.sensor
         if rig.pose_of != "aircraft":
-            p_SC = self._R_SB.inverse().apply(rig.X_SB.apply(rig.X_BC.p))
+            p_SC = self._R_SB.inverse().apply(rig.X_SB.apply(X_BC.p))
             return Place(self.sensor.p + p_SC, self.sensor.sigma)
         return self.sensor if self.displaced else self.camera_by_its_imu
 
@@ -147,18 +147,18 @@ class Placement:
         return Measured(round(self._scale.value, 3), round(self._scale.sigma, 3))
 
     def findings(self) -> Iterator[Finding]:
-        rig = self._case.rig
+        rig, X_BC = self._case.rig, self._case.X_BC
         if self.mount and rig.pose_of == "aircraft" and self.displaced:
             distance = np.linalg.norm(self.mount.error_from(ZERO))
             detail = f"the pose is not the aircraft's: it is of a point {distance:.2f} m away"
             yield self._correction(
                 Kind.MOUNT_LEFT_OUT, detail, self.mount, ZERO, own_sensor_changes(self._case)
             )
-        elif self.mount and rig.X_BC and self.mount.is_far_from(rig.X_BC.p):
-            distance = np.linalg.norm(self.mount.error_from(rig.X_BC.p))
+        elif self.mount and X_BC and self.mount.is_far_from(X_BC.p):
+            distance = np.linalg.norm(self.mount.error_from(X_BC.p))
             detail = f"the lever arm is {distance:.2f} m from the mount.xyz in the file"
             changes = mount_changes(self._case, {})
-            yield self._correction(Kind.LEVER_ARM, detail, self.mount, rig.X_BC.p, changes)
+            yield self._correction(Kind.LEVER_ARM, detail, self.mount, X_BC.p, changes)
         if self._scale:
             scale, sigma = self._scale
             if abs(scale - 1) > max(MAX_SCALE_ERROR, SIGNIFICANT * sigma):

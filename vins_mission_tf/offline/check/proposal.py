@@ -1,7 +1,7 @@
 """A parameter file from a recording alone: choose the topics, measure, and check the result."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...geometry import Rotation
@@ -32,6 +32,7 @@ TRIAL: dict[str, object] = {"vins.pose_of": "camera", "mount.rpy_deg": ZERO}
 WITH_CONFIG: dict[str, object] = {"vins.pose_of": "body", "vins.config": "vins.yaml"}
 ASK_CONFIG = "the calibration file that you give to VINS or OpenVINS"
 ASK_XYZ = "metres forward, left and up from the flight controller to the left camera"
+ASK_ORIGIN = "the axes are the aircraft's; make sure that the origin is too"
 ASK_ANGLES = "the camera's roll, pitch and yaw; positive pitch looks down"
 
 Values = dict[str, object]
@@ -47,37 +48,37 @@ class Proposal(NamedTuple):
     """Of `check` on this file. Its findings are those that no parameter mends."""
 
 
+@dataclass
+class _Draft:
+    """`values` can be run as they are. `with_calibration` is laid over them in the file.
+
+    A file that asks for a calibration cannot be checked, so `values` is an equivalent without one.
+    """
+
+    values: Values
+    with_calibration: Values = field(default_factory=dict)
+    asks: dict[str, str] = field(default_factory=dict)
+
+
 def propose(recording: Recording) -> Proposal:
     usable, comments = _choose_topics(recording)
-    values: Values = {name: (topics or [""])[0] for name, topics in usable.items()}
-    if not values["attitude.topic"]:
+    topics: Values = {name: (found or [""])[0] for name, found in usable.items()}
+    if not topics["attitude.topic"]:
         raise recording.error("holds no topic with the autopilot's attitude")
-    asks: dict[str, str] = {}
-    # A file that asks for a calibration cannot be run, so an equivalent is checked in its place.
-    with_calibration: Values = {}
-    if values["vins.topic"]:
-        trial, case = examine(recording, Settings().changed(values | TRIAL))
-        values |= _fixes(trial.findings, KEPT_FROM_TRIAL)
-        if case and case.odometry.sigma is not None and not case.repaired:
-            with_calibration = _measure_rig(case, trial.measured.time_offset_s, values, asks)
-        else:
-            with_calibration = _ask_for_rig(values, asks)
-    elif values["flight_imu.topic"]:
-        values["camera_imu.topic"] = ""
-    else:
-        values["mount.rpy_deg"], asks["mount.rpy_deg"] = ZERO, ASK_ANGLES
-
-    verdict = check(recording, Settings().changed(values))
-    values |= _fixes(verdict.findings) | with_calibration
-    measured = verdict.measured
-    if "vins.config" in values:
+    draft = _with_odometry(recording, topics) if topics["vins.topic"] else _imu_only(topics)
+    verdict = check(recording, Settings().changed(draft.values))
+    values, asks, measured = draft.values, dict(draft.asks), verdict.measured
+    # With a mount that is only a placeholder, a fix would bend the rest to fit it.
+    if "mount.rpy_deg" not in asks:
+        values = values | _fixes(verdict.findings)
+    if draft.with_calibration:
         asks["vins.config"] = ASK_CONFIG
         later: Measured[tuple[float, ...]] = Measured(why_not="give vins.config first")
         measured = replace(measured, mount_rpy_deg=later, mount_xyz=later)
     comments |= {name: f"FILL IN: {what}" for name, what in asks.items()}
-    text = parameter_text(values, comments)
-    remaining = Verdict(verdict.settings, verdict.calibration, verdict.unfixed, measured)
-    return Proposal(usable, text, asks, remaining)
+    text = parameter_text(values | draft.with_calibration, comments)
+    remaining = verdict.findings if "mount.rpy_deg" in asks else verdict.unfixed
+    return Proposal(usable, text, asks, replace(verdict, findings=remaining, measured=measured))
 
 
 def _choose_topics(recording: Recording) -> tuple[dict[str, list[str]], dict[str, str]]:
@@ -96,56 +97,64 @@ def _fixes(findings: list[Finding], names: tuple[str, ...] | None = None) -> Val
     return {name: value for name, value in changes.items() if names is None or name in names}
 
 
-def _is_body_topic(values: Values) -> bool:
-    return str(values["vins.topic"]).rpartition("/")[2] in BODY_TOPICS
+def _imu_only(topics: Values) -> _Draft:
+    if topics["flight_imu.topic"]:
+        return _Draft(topics | {"camera_imu.topic": ""})
+    return _Draft(topics | {"mount.rpy_deg": ZERO}, asks={"mount.rpy_deg": ASK_ANGLES})
 
 
-def _ask_for_rig(values: Values, asks: dict[str, str]) -> Values:
-    """Where the motion shows too little. Returns what changes once there is a calibration."""
-    values |= TRIAL | {"mount.xyz": ZERO}
-    asks |= {"mount.xyz": ASK_XYZ, "mount.rpy_deg": ASK_ANGLES}
-    return WITH_CONFIG if _is_body_topic(values) else {}
+def _with_odometry(recording: Recording, topics: Values) -> _Draft:
+    trial, case = examine(recording, Settings().changed(topics | TRIAL))
+    values = topics | _fixes(trial.findings, KEPT_FROM_TRIAL)
+    has_calibration = str(topics["vins.topic"]).rpartition("/")[2] in BODY_TOPICS
+    if case is None or case.odometry.sigma is None or case.repaired:
+        asks = {"mount.xyz": ASK_XYZ, "mount.rpy_deg": ASK_ANGLES}
+        return _Draft(
+            values | TRIAL | {"mount.xyz": ZERO}, WITH_CONFIG if has_calibration else {}, asks
+        )
+    tilt = case.world_tilt_with(case.odometry.R.inverse())
+    values["vins.gravity_aligned"] = tilt < MAX_MOUNT_ERROR / 2
+    if (offset_s := trial.measured.time_offset_s.value) is not None:
+        values["vins.time_offset"] = offset_s
+    return _measured_rig(case, values, has_calibration)
 
 
-def _measure_rig(
-    case: Case, offset: Measured[float], values: Values, asks: dict[str, str]
-) -> Values:
-    """Adds to `values` and `asks`. Returns what changes once there is a calibration."""
-    R_BS = case.odometry.R
-    values["vins.gravity_aligned"] = case.world_tilt_with(R_BS.inverse()) < MAX_MOUNT_ERROR / 2
-    if offset.value is not None:
-        values["vins.time_offset"] = offset.value
-    R_BC = _camera_axes(case)
+def _measured_rig(case: Case, values: Values, has_calibration: bool) -> _Draft:
+    """The pose is that of the aircraft, of the camera, or of a third thing."""
+    R_BS, R_BC = case.odometry.R, _camera_axes(case)
     placement = Placement(case, case.imus | ({"camera_imu": R_BC} if R_BC else {}))
-
-    def mount(place: Place | None, R_BC: Rotation) -> Values:
-        if not (place and place.shown):
-            asks["mount.xyz"] = f"{ASK_XYZ}; {place.advice()}" if place else ASK_XYZ
-        return {
-            "mount.xyz": place.best_guess() if place else ZERO,
-            "mount.rpy_deg": mount_angles(R_BC @ R_FLU_OPTICAL.inverse()),
-        }
-
     sensor = placement.sensor
-    elsewhere = sensor is not None and sensor.is_far_from(ZERO)
-    if R_BS.angle() < MAX_MOUNT_ERROR and not elsewhere:
-        values["vins.pose_of"] = "aircraft"
-        if R_BC:
-            values |= mount(placement.camera_by_its_imu, R_BC)
-            return {}
-        values["camera_imu.topic"] = ""
-        # VINS runs on the flight controller's IMU, and only its own file knows the camera.
-        return WITH_CONFIG | {"mount.from_vins": True} if _is_body_topic(values) else {}
+    no_camera_imu: Values = {"camera_imu.topic": ""}
 
-    camera_imu = values["camera_imu.topic"]
-    values |= mount(sensor, R_BS) | {"vins.pose_of": "camera"}
+    if R_BS.angle() < MAX_MOUNT_ERROR and not (sensor and sensor.is_far_from(ZERO)):
+        values = values | {"vins.pose_of": "aircraft"}
+        if R_BC:
+            mount, asks = _mount(placement.camera_by_its_imu, R_BC)
+            return _Draft(values | mount, asks=asks)
+        if has_calibration:
+            # VINS runs on the flight controller's IMU, and only its own file knows the camera.
+            return _Draft(values | no_camera_imu, WITH_CONFIG | {"mount.from_vins": True})
+        asks = {} if sensor and sensor.shown else {"vins.pose_of": ASK_ORIGIN}
+        return _Draft(values | no_camera_imu, asks=asks)
+
+    mount, asks = _mount(sensor, R_BS)
     if R_BC and R_BC.angle_to(R_BS) < MAX_IMU_ERROR:
-        return {}
-    values |= own_sensor_changes(case) | {"camera_imu.topic": ""}
-    if R_BC and _is_body_topic(values):
-        camera = mount(placement.camera_by_its_imu, R_BC)
-        return WITH_CONFIG | camera | {"camera_imu.topic": camera_imu}
-    return {}
+        return _Draft(values | mount | {"vins.pose_of": "camera"}, asks=asks)
+    own_sensor = values | mount | own_sensor_changes(case) | no_camera_imu
+    if not (R_BC and has_calibration):
+        return _Draft(own_sensor, asks=asks)
+    mount, asks = _mount(placement.camera_by_its_imu, R_BC)
+    camera_imu = {"camera_imu.topic": values["camera_imu.topic"]}
+    return _Draft(own_sensor, WITH_CONFIG | mount | camera_imu, asks)
+
+
+def _mount(place: Place | None, R_BC: Rotation) -> tuple[Values, dict[str, str]]:
+    """The mount's parameters, and what must be asked for."""
+    angles = mount_angles(R_BC @ R_FLU_OPTICAL.inverse())
+    if place is None:
+        return {"mount.xyz": ZERO, "mount.rpy_deg": angles}, {"mount.xyz": ASK_XYZ}
+    asks = {} if place.shown else {"mount.xyz": f"{ASK_XYZ}; {place.advice()}"}
+    return {"mount.xyz": place.best_guess(), "mount.rpy_deg": angles}, asks
 
 
 def _camera_axes(case: Case) -> Rotation | None:

@@ -38,7 +38,8 @@ def parameter_text(values: Mapping[str, object], comments: Mapping[str, str] = {
         group, _, key = name.rpartition(".")
         if group != section:
             text += f"    {group}:\n"
-        section, comment = group, f"  # {comments[name]}" if name in comments else ""
+        section = group
+        comment = f"  # {' '.join(comments[name].split())}" if name in comments else ""
         text += f"      {key}: {as_yaml(values[name])}{comment}\n"
     return text
 

@@ -164,8 +164,8 @@ def _publisher_mistakes(case: Case) -> Iterator[Suspect]:
 
 
 def _wrong_mounts(case: Case) -> Iterator[Suspect]:
-    if case.mount and case.rig.X_BC:
-        R_mount, claimed = case.mount[0], case.rig.X_BC.R @ R_FLU_OPTICAL.inverse()
+    if case.mount and case.X_BC:
+        R_mount, claimed = case.mount[0], case.X_BC.R @ R_FLU_OPTICAL.inverse()
         error = math.degrees(R_mount.angle_to(claimed))
         kind, detail = Kind.MOUNT, f"the mount is {error:.1f}° from the one in the file"
         only_pitch = Rotation.from_rpy(0.0, R_mount.rpy()[1], 0.0)
