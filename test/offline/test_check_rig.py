@@ -62,7 +62,7 @@ def test_the_limit_is_five_centimetres(tmp_path, simulated, error, found):
 
 
 def test_a_jump_of_the_odometry_and_holes_in_the_imu_do_not_move_them(tmp_path, simulated):
-    data = inject(bench(), "jump", EPOCH + 8 * 10**9, True)
+    data = inject(bench(), "jump", EPOCH + 10 * 10**9, True)
     data[FLIGHT_IMU] = [row for i, row in enumerate(data[FLIGHT_IMU]) if i % 400 < 380]
     verdict = check(write_bag(tmp_path / "bag", data), simulated / "params.yaml")
     assert_found(verdict, TRUE_XYZ, 1, within=0.03)
@@ -76,6 +76,24 @@ def test_turning_about_z_cannot_show_the_height_but_shows_a_wrong_sign(tmp_path,
     assert "roll and pitch" in verdict["not_measured"]["mount_xyz"]
     fix = yaml.safe_load(verdict["findings"][0]["fix"])["mount.xyz"]
     assert fix == pytest.approx([0.15, 0.02, 0.3], abs=0.015)
+
+
+def test_slow_turning_shows_the_angles_but_could_hide_a_wrong_sign(tmp_path, simulated):
+    bag = write_bag(tmp_path / "bag", bench(hertz=0.06, angles_deg=(25, 25, 25), rest=2, noise=3))
+    verdict = check(bag, simulated / "params.yaml")
+    assert (kinds(verdict), mount_error(verdict) < 1.5) == (["too_little_motion"], True)
+    assert "lever arm" in verdict["findings"][0]["detail"]
+
+
+def test_a_small_error_of_the_mount_is_not_blamed_on_the_calibration(tmp_path, simulated):
+    """Inverting a matrix that turns by 2° would also bring the mount within its tolerance."""
+    X_SC = Pose(R=Rotation.from_rpy_deg(2, 0, 0))
+    data = without(pose(lambda X: X @ X_CI.inverse() @ X_SC.inverse())(bench()), CAMERA_IMU)
+    bag = write_bag(tmp_path / "bag", data)
+    for pitch in (16, 24):
+        params = params_with(tmp_path, simulated, {"mount.rpy_deg": [0, pitch, 0]})
+        (tmp_path / "vins.yaml").write_text(f"imu: 1\nbody_T_cam0: {X_SC.matrix().tolist()}")
+        assert kinds(check(bag, params)) == ["mount"]
 
 
 def test_turning_on_the_spot_cannot_show_the_scale(tmp_path, simulated):
