@@ -3,8 +3,8 @@
 import atexit
 import socket
 import struct
-from contextlib import suppress
 from pathlib import Path
+from select import select
 
 from frames import inverse, rotate, swap_body
 from link import LOOPBACK, mavlink
@@ -17,6 +17,8 @@ SEA_LEVEL_HPA, HPA_PER_METRE = 1013.25, 0.12
 FIELD_NOISE, PRESSURE_NOISE = 0.002, 0.01  # gauss, hPa
 IMU_ONLY, ALL_SENSORS = 0b11_1111, 0b1_1011_1111_1111
 SLOW_SENSOR_PERIOD = 20_000  # µs
+ANSWER_WAIT_S = 0.1
+MAX_SILENCE = 1_000_000  # µs
 OFFBOARD, AUTO, AUTO_LAND = 6, 4, 6
 
 
@@ -25,7 +27,8 @@ class Px4:
     TAKES_OFF_ON_SETPOINTS = True
 
     def __init__(self, binary, overrides, link, random):
-        self._link, self._random, self._answering = link, random, False
+        self._link, self._random = link, random
+        self._throttles, self._answered_at = [0.0] * 4, None
         self.parameters = read_parameters(ROOT / "config/autopilot/px4.params") | overrides
         Path("parameters.sh").write_text(
             "".join(f"param set {name} {value}\n" for name, value in self.parameters.items())
@@ -45,17 +48,20 @@ class Px4:
 
     def exchange(self, now, aircraft):
         self._send_sensors(now, aircraft)
-        if not self._answering:
+        # PX4 does not answer while it starts, and now and then it skips an answer later.
+        started = self._answered_at and "HEARTBEAT" in self._link.latest
+        if not self._has_sent(ANSWER_WAIT_S if started else 0):
             wait_until_idle()
-        self._socket.settimeout(PATIENCE_S if self._answering else 0)
-        with suppress(BlockingIOError):
-            while packet := self._socket.recv(4096):
-                for message in self._mav.parse_buffer(packet) or ():
-                    if message.get_type() == "HIL_ACTUATOR_CONTROLS":
-                        self._answering = "HEARTBEAT" in self._link.latest
-                        return message.controls[:4]
+        while self._has_sent(0) and (packet := self._socket.recv(4096)):
+            for message in self._mav.parse_buffer(packet) or ():
+                if message.get_type() == "HIL_ACTUATOR_CONTROLS":
+                    self._throttles, self._answered_at = message.controls[:4], now
+        if started and now - self._answered_at > MAX_SILENCE:
             raise ConnectionError("PX4 has stopped; see autopilot.log")
-        return [0.0] * 4
+        return self._throttles
+
+    def _has_sent(self, timeout_s):
+        return bool(select([self._socket], [], [], timeout_s)[0])
 
     def _send_sensors(self, now, aircraft):
         (force, rate), gauss = aircraft.imu(), self._random.gauss
