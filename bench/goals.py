@@ -61,7 +61,12 @@ ROWS = [
     Row("flood", "Lost at ten times the rates", ours("lost"), SHARE, 0),
     Row("pico", "`pico_node`'s CPU ÷ textbook", against("textbook", "cpu"), fraction, 1 / 5),
     Row("launch", "The launch's CPU, of one core", ours("cpu"), SHARE),
-    Row("launch", "The launch's CPU ÷ textbook on `EventsExecutor`", against("events", "cpu"), fraction),
+    Row(
+        "launch",
+        "The launch's CPU ÷ textbook on `EventsExecutor`",
+        against("events", "cpu"),
+        fraction,
+    ),
     Row("flood", "The launch's CPU at ten times the rates", ours("cpu"), SHARE),
     *(
         Row("launch", f"Delay: {output}, {quantile}", ours(f"{output} {quantile}"), MS)
