@@ -11,6 +11,7 @@ import psutil
 import pytest
 from ament_index_python.packages import get_packages_with_prefixes
 from rcl_interfaces.srv import GetParameters
+from rclpy.utilities import get_rmw_implementation_identifier
 from rosgraph_msgs.msg import Clock
 
 from support import ROOT
@@ -205,6 +206,7 @@ def test_a_process_that_keeps_failing_is_restarted_ever_more_slowly(ros, params)
     assert launch.stop() == 0
 
 
+@pytest.mark.skipif("fastrtps" not in get_rmw_implementation_identifier(), reason="not Fast DDS")
 def test_a_restarted_node_keeps_off_the_ports_that_its_peers_still_write_to(ros, params):
     ports = []
     ros.publisher("/odometry", ODOMETRY)
