@@ -30,9 +30,9 @@ for name in real.FLIGHTS:
         trials = list(real.fault_trials(name, fault, MOMENTS, lists))
         if fault == "freeze":
             trials = [trial for trial in trials if trial[2] >= 0.5]
-        lost = sum("lost" in alarms for alarms, _, _ in trials)
+        lost = sum(stopped for stopped, _, _ in trials)
         errors = sorted(error for _, error, _ in trials)
         print(
-            f"  {label}: lost in {lost} of {len(trials)}; strays {errors[len(errors) // 2]:.2f} m "
-            f"in the median and {errors[-1]:.2f} m at worst"
+            f"  {label}: stopped in {lost} of {len(trials)}; "
+            f"strays {errors[len(errors) // 2]:.2f} m in the median and {errors[-1]:.2f} m at worst"
         )

@@ -21,13 +21,15 @@ from vins_mission_tf.offline.simulation import Flight, simulate
 from vins_mission_tf.settings import load_settings
 
 OUT = Path(__file__).resolve().parents[1] / "out" / "demo"
-FLIGHT = Flight(seed=1, duration=15.0)
+FLIGHT = Flight(seed=1, duration=18.0)
+FAULT_AT = 10.0
 RECORDED = {
     "/mission/odometry": "nav_msgs/msg/Odometry",
     "/mission/fast_odometry": "nav_msgs/msg/Odometry",
     "/mission/flight_imu/acceleration": "geometry_msgs/msg/AccelStamped",
 }
-MAX_ERROR = 0.1
+# The runaway is stopped within this, and the pose comes back within it too.
+MAX_ERROR = 1.0
 
 
 def seconds(message: Odometry | AccelStamped) -> float:
@@ -60,7 +62,7 @@ def fly(end: float) -> dict[str, list]:
 def main() -> int:
     # A domain of its own keeps the demo away from an aircraft on this computer.
     os.environ["ROS_DOMAIN_ID"] = str(60 + os.getpid() % 40)
-    simulate(FLIGHT, OUT / "flight")
+    simulate(FLIGHT, OUT / "flight", [("runaway-restart", FAULT_AT)])
     truth = np.loadtxt(OUT / "flight/truth.csv", delimiter=",", skiprows=1)
     received = fly(truth[-1, 0] - 0.2)
     if not all(received.values()):
@@ -78,13 +80,20 @@ def main() -> int:
     true_heading = (90 - np.degrees(FLIGHT.start_yaw)) % 360
     print(f"\nROS 2 {os.environ['ROS_DISTRO']}: latched, with the first pose at {first:.2f} s")
     print(f"Heading at the latch, in replay: {heading:.1f}° (truth {true_heading:.1f}°)")
+    print(f"At {FAULT_AT:g} s VINS runs away at 2 m/s², falls silent, and restarts.")
     errors = []
     for topic in ("/mission/odometry", "/mission/fast_odometry"):
         times = [seconds(message) for message in received[topic]]
         points = [(p.x, p.y, p.z) for p in (m.pose.pose.position for m in received[topic])]
         expected = np.column_stack([np.interp(times, truth[:, 0], truth[:, i]) for i in (1, 2, 3)])
-        errors.append(np.sqrt(((points - expected) ** 2).sum(axis=1).mean()))
-        print(f"{topic}: {len(times)} poses, position error {errors[-1]:.3f} m RMS")
+        error, t = np.linalg.norm(points - expected, axis=1), np.array(times) - truth[0, 0]
+        stop = np.diff(t).argmax()
+        errors.append(error.max() if t[-1] > FLIGHT.duration - 1 else np.inf)
+        print(
+            f"{topic}: {np.sqrt(np.mean(error[t < FAULT_AT] ** 2)):.3f} m RMS while healthy; "
+            f"stopped at {t[stop]:.2f} s, {error[stop]:.2f} m off; "
+            f"back at {t[stop + 1]:.2f} s, {error[stop + 1]:.2f} m off"
+        )
     print(f"Recording: {OUT / 'live/bag'}\nReport:    {OUT / 'replay/report.html'}")
     return 0 if max(errors) < MAX_ERROR else 1
 

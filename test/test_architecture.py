@@ -11,6 +11,7 @@ PACKAGE = ROOT / "vins_mission_tf"
 LAYERS = [
     {"errors", "geometry"},
     {"settings", "samples"},
+    {"clocks"},
     {"ports", "vr_samples"},
     {"chains", "wire"},
     {"nodes", "offline"},

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
+from .clocks import ComputerClock, TopicClock
+from .errors import MessageError
 from .samples import SECOND
 
 S = TypeVar("S")
@@ -14,6 +16,8 @@ S = TypeVar("S")
 class Stamped(Protocol):
     @property
     def stamp(self) -> int: ...
+
+    def _replace(self, *, stamp: int) -> Any: ...
 
 
 T = TypeVar("T", bound=Stamped)
@@ -101,48 +105,37 @@ class Input(Generic[S]):
         return f"no message on {self.topic}; check {self.name} and that its publisher runs"
 
 
-MAX_REORDERING = SECOND // 4
-MAX_LEAP = SECOND // 2
-SAMPLES_TO_CONFIRM_STEP = 3
+# An interval of more than this many usual ones is counted as a gap.
 GAP_IN_PERIODS = 2.5
 
 
 @dataclass(eq=False)
 class StampedInput(Input[T]):
-    """An input whose stamps rise. A clock that steps is followed once a few samples agree."""
+    """An input whose handler gets rising stamps, in the steady time of `clocks.py`."""
 
-    stamp: int = 0
+    clock: TopicClock = field(default_factory=lambda: TopicClock(ComputerClock()))
     period: float = 0.0
     """The usual nanoseconds between stamps."""
     gaps: int = 0
-    _stray_stamp: int = 0
-    _strays: int = 0
+    time_offset: int = 0
+    """Added to each stamp."""
+
+    @property
+    def stamp(self) -> int:
+        return self.clock.stamp
 
     def deliver(self, sample: T, now: int) -> None:
-        stamp = sample.stamp
-        step = stamp - self.stamp
-        if self.accepted and (0 < step <= MAX_LEAP or 0 < step <= now - self.receipt + MAX_LEAP):
+        last = self.clock.stamp
+        try:
+            stamp = sample.stamp and sample.stamp + self.time_offset
+            stamp = self.clock.steady(stamp, now, self.period)
+        except MessageError as error:
+            self.drop(str(error))
+            return
+        if last and (step := stamp - last) > 0:
             period = self.period or step
             if step > GAP_IN_PERIODS * period:
                 self.gaps += 1
                 step = int(GAP_IN_PERIODS * period)
             self.period = period + 0.05 * (step - period)
-        elif reason := self._objection(stamp):
-            self.drop(reason)
-            return
-        self.stamp, self._strays = stamp, 0
-        Input.deliver(self, sample, now)
-
-    def _objection(self, stamp: int) -> str:
-        if stamp == 0:
-            return "stamps are zero"
-        if not self.accepted:
-            return ""
-        if stamp == self.stamp:
-            return "stamp is repeated"
-        if not 0 < self.stamp - stamp <= MAX_REORDERING:
-            agrees = 0 < stamp - self._stray_stamp <= MAX_LEAP
-            self._stray_stamp, self._strays = stamp, self._strays + 1 if agrees else 1
-            if self._strays >= SAMPLES_TO_CONFIRM_STEP:
-                return ""
-        return "stamp is out of order" if stamp < self.stamp else "stamp leaps ahead"
+        Input.deliver(self, sample if stamp == sample.stamp else sample._replace(stamp=stamp), now)

@@ -1,7 +1,7 @@
 """What passes between chains and the wire. Stamps are integer nanoseconds."""
 
 from collections.abc import Mapping, Sequence
-from enum import IntEnum
+from enum import Enum, IntEnum
 from typing import NamedTuple
 
 from .geometry import Pose, Rotation, Vector
@@ -132,6 +132,32 @@ class Diagnostics(NamedTuple):
     stamp: int
     name: str
     status: Status
+
+
+class EventKind(str, Enum):
+    """What the aircraft's chains report. The values are those of `summary.json`."""
+
+    WAITING = "waiting"
+    MOUNT = "mount"
+    CLOCKS = "clocks"
+    LATCH = "latch"
+    SPIKE = "spike"
+    STALE = "stale"
+    LATE = "late"
+    JUMP = "jump"
+    RUNAWAY = "runaway"
+    ROTATION = "rotation"
+    FROZEN = "frozen"
+    DRIFT = "drift"
+    RESET = "reset"
+    RESUMED = "resumed"
+    LOST = "lost"
+    CLOCK = "clock"
+    WARNING = "warning"
+    HEADING_JUMP = "heading_jump"
+    REBOOT = "reboot"
+
+    __str__ = str.__str__
 
 
 class Event(NamedTuple):

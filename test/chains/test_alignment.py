@@ -246,7 +246,7 @@ def test_the_origin_follows_a_disarmed_aircraft_to_the_pad():
 def test_after_the_first_arming_the_origin_stays():
     data = CARRIED.streams() | arming((0, False), (1.8, True), (6, False))
     run = Run(CARRIED.settings(autopilot__armed_topic="/armed")).feed(part(data, 0, 5.9))
-    assert run.relatch() == (False, "refused: the aircraft is armed")
+    assert run.relatch() == (False, "refused: the aircraft is armed, and has a pose")
     assert len(run.feed(part(data, 5.9)).events("latch")) == 1
 
 

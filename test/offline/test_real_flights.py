@@ -60,11 +60,11 @@ def test_a_node_started_in_the_air_only_waits(name):
 @pytest.mark.parametrize("fault", ["restart", "jump", "runaway", "freeze"])
 @pytest.mark.parametrize("name", TARGETS)
 def test_faults_at_many_moments(name, fault):
-    limit = {"restart": 0.7 if "stereo" in name else 0.3, "jump": 0.25}.get(fault, 1.0)
+    limit = {"restart": 0.7 if "stereo" in name else 0.3, "jump": 0.25}.get(fault, 0.75)
     trials = [t for t in real.fault_trials(name, fault, 20) if fault != "freeze" or t[2] >= 0.5]
     assert trials
-    for alarms, error, _ in trials:
-        assert ("lost" in alarms) == (fault in ("runaway", "freeze"))
+    for stopped, error, _ in trials:
+        assert stopped == (fault in ("runaway", "freeze"))
         assert error <= limit
 
 
@@ -72,7 +72,7 @@ def test_faults_at_many_moments(name, fault):
 def test_the_cameras_imu_vouches_for_a_slow_one_against_a_vertical_runaway():
     name = "vins_imu_slow"
     trials = list(real.fault_trials(name, "runaway-up", 10, real.with_slow_imu(name)))
-    assert all("lost" in alarms and error < 1 for alarms, error, _ in trials)
+    assert all(stopped and error < 1 for stopped, error, _ in trials)
 
 
 def test_px4_hover_agrees_with_ekf2(tmp_path):

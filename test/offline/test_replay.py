@@ -47,7 +47,7 @@ def test_a_simulated_flight_replays_to_its_truth(tmp_path, mode):
     assert max(figures["flight_imu"], figures["camera_imu"]) < 0.15
 
 
-FAILING = {"stop", "slow-restart", "runaway", "runaway-up", "freeze", "zero-stamps", "other-clock"}
+FAILING = {"stop", "steps", "runaway", "runaway-up", "freeze", "zero-stamps"}
 
 
 @pytest.mark.parametrize("fault", FAULTS)

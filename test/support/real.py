@@ -100,7 +100,7 @@ def with_slow_imu(name, every=4, camera=True):
 def fault_trials(name, fault, count, lists=None, horizon=6.1):
     """Puts a fault in at `count` moments of the flight.
 
-    Yields the kinds of alarm, and how far either output strayed from the unbroken run.
+    Yields whether the pose has stopped, and how far either output strayed from the unbroken run.
     """
     lists = lists or with_slow_imu(name, every=1, camera=False)
     unbroken = Run(settings(name), "alignment_node").feed(lists)
@@ -123,7 +123,7 @@ def fault_trials(name, fault, count, lists=None, horizon=6.1):
             distances = np.linalg.norm(positions - interpolate(times, t, p), axis=1)
             error = max(error, distances.max(initial=0.0))
         speed = np.linalg.norm(interpolate([moment / 1e9], t, tracks[output][2]))
-        pipe.send(([event.kind for event in run.alarms()], error, speed))
+        pipe.send((not run.sent["ready"][-1], error, speed))
 
     # Each trial branches off one run, so the flight up to its moment is computed once.
     context = multiprocessing.get_context("fork")

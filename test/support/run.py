@@ -39,7 +39,9 @@ class Run:
         return [event for event in self.host.events if event.kind in kinds]
 
     def alarms(self):
-        return self.events("lost", "reset", "spike", "stale", "late")
+        return self.events(
+            "lost", "reset", "spike", "stale", "late", "runaway", "rotation", "drift"
+        )
 
     def status(self, name="alignment_node"):
         return self.chains[name].status(self.host.now)

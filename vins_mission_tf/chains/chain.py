@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from ..ports import Input, Output, StampedInput
-from ..samples import SECOND, Diagnostics, Event, Level, Status
+from ..samples import SECOND, Diagnostics, Event, EventKind, Level, Status
 from ..settings import Settings
 
 TICK = SECOND // 20
 DIAGNOSTICS_PERIOD = SECOND
+# A cause must have been gone for this long before it is logged again.
+QUIET_TIME = 10 * SECOND
 
 Service = Callable[[int], tuple[bool, str]]
 """A Trigger: takes the time, and returns success and a message."""
@@ -49,7 +51,7 @@ class Chain(ABC):
         )
         self._diagnostics_timer = Every(DIAGNOSTICS_PERIOD)
         self._status_changed = False
-        self._warned: set[str] = set()
+        self._last_held: dict[object, int] = {}
         self._counted: dict[str, tuple[int, int]] = {}
         self._rates: dict[str, float] = {}
 
@@ -71,9 +73,14 @@ class Chain(ABC):
 
     def report_warnings(self, stamp: int, warnings: Mapping[str, str]) -> None:
         """Takes all that holds now, by cause, and reports what is new."""
-        for cause in sorted(warnings.keys() - self._warned):
-            self.report(stamp, Level.WARN, "warning", warnings[cause])
-        self._warned = set(warnings)
+        for cause, text in warnings.items():
+            if self.is_news(cause, stamp):
+                self.report(stamp, Level.WARN, EventKind.WARNING, text)
+
+    def is_news(self, cause: object, now: int) -> bool:
+        """Call while a cause holds. One that comes and goes is news only the first time."""
+        last, self._last_held[cause] = self._last_held.get(cause), now
+        return last is None or abs(now - last) > QUIET_TIME
 
     def restore(self, state: Mapping[str, object]) -> None:  # noqa: B027 (optional to override)
         """Called once, before any input, with what an earlier process last gave to `save`.
@@ -112,7 +119,8 @@ class Chain(ABC):
         for port in self.inputs:
             values[f"{port.topic} rate"] = f"{self._rates[port.name]:.1f} Hz"
             if isinstance(port, StampedInput) and port.accepted:
-                values[f"{port.topic} age"] = f"{(now - port.stamp) / SECOND:.3f} s"
+                age = now - port.receipt + port.clock.delay
+                values[f"{port.topic} age"] = f"{age / SECOND:.3f} s"
                 values[f"{port.topic} gaps"] = port.gaps
             values[f"{port.topic} dropped"] = port.drops.total()
             values.update({f"{port.topic} dropped: {why}": n for why, n in port.drops.items()})

@@ -33,6 +33,9 @@ class History(Generic[T]):
         self._items.append(item)
         self.last = item
 
+    def replace_last(self, item: T) -> None:
+        self._items[-1] = self.last = item
+
     def clear(self) -> None:
         self._stamps.clear()
         self._items.clear()
@@ -50,6 +53,13 @@ class History(Generic[T]):
 
     def between(self, start: int, end: int) -> list[T]:
         return self._items[bisect_left(self._stamps, start) : bisect_right(self._stamps, end)]
+
+
+def attitude_near(attitudes: History[Attitude], stamp: int) -> Rotation | None:
+    """At the edge of a gap, the nearest sample serves."""
+    near = attitudes.between(stamp - SECOND // 10, stamp + SECOND // 10)
+    nearest = min(near, key=lambda attitude: abs(attitude.stamp - stamp), default=None)
+    return attitude_at(attitudes, stamp) or (nearest.R_AB if nearest else None)
 
 
 def attitude_at(attitudes: History[Attitude], stamp: int) -> Rotation | None:

@@ -4,14 +4,15 @@ from ..settings import Rig, Settings
 from .alignment import AlignmentChain
 from .chain import Chain
 from .imu import ImuChain
-from .sensors import imu_specs
+from .sensors import Sensors
 
 
 def mission_chains(settings: Settings) -> list[Chain]:
     rig = Rig.from_settings(settings)
+    sensors = Sensors(settings, rig)
     chains: list[Chain] = []
     if settings.vins.topic:
-        chains.append(AlignmentChain(settings, rig))
-    if settings.attitude.topic and imu_specs(settings, rig):
-        chains.append(ImuChain(settings, rig))
+        chains.append(AlignmentChain(settings, rig, sensors))
+    if settings.attitude.topic and sensors.imus:
+        chains.append(ImuChain(settings, rig, sensors))
     return chains

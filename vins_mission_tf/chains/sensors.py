@@ -1,119 +1,34 @@
-"""The autopilot's and the camera's streams, declared once for both of the aircraft's chains."""
+"""The autopilot's and the camera's streams. Chains that run in one process share them."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-from ..geometry import Pose, Vector
-from ..geometry.conventions import G
-from ..geometry.vector import angle_between, norm, scale
+from ..clocks import ComputerClock
 from ..ports import Delivery, Input, Output, StampedInput
-from ..samples import SECOND, Arming, Attitude, Imu, MissionFrame
+from ..samples import SECOND, Arming, Attitude, MissionFrame
 from ..settings import Rig, Settings
+from .autopilot_input import autopilot_input
+from .history import History
+from .inertial import MAX_GAP, ImuFrontEnd, RestReport, imu_specs
+from .inertial.front_end import MAX_TURN_AT_REST
 
 FRAME_TOPIC = "mission/frame"
+# Autopilots report their arming once a second.
 ARMING_EXPIRY = 3 * SECOND
 # Stamps of one moment that lie further apart are on different clocks.
 UNRELATED = 3 * SECOND
-
-# Spreads over a second: with the motors off they stay below these, and with them on, above.
-QUIET_FORCE = 0.25
-QUIET_RATE = 0.025
-
-A = TypeVar("A", Attitude, Imu)
-
-
-class _ReceiptStamped(StampedInput[Any]):
-    def can_wait(self) -> bool:
-        return False
-
-    def deliver(self, sample: Attitude | Imu, now: int) -> None:
-        stamp = self.stamp + 1 if now == self.receipt else now
-        super().deliver(sample._replace(stamp=stamp), now)
-
-
-def _autopilot_input(
-    settings: Settings,
-    name: str,
-    topic: str,
-    kind: type[A],
-    handle: Callable[[A, int], None],
-    options: dict[str, object],
-    urgent: bool,
-) -> StampedInput[A]:
-    if settings.autopilot.stamps == "receipt":
-        return _ReceiptStamped(name, topic, kind, handle, options)
-    return StampedInput(name, topic, kind, handle, options, urgent=urgent)
+# No autopilot boots faster.
+REBOOT_TIME = 2 * SECOND
 
 
 def attitude_input(
-    settings: Settings, handle: Callable[[Attitude, int], None]
+    settings: Settings, handle: Callable[[Attitude, int], None], clock: ComputerClock | None = None
 ) -> StampedInput[Attitude]:
-    topic = settings.attitude.topic
-    options: dict[str, object] = {"convention": settings.attitude.convention}
-    port = _autopilot_input(settings, "attitude.topic", topic, Attitude, handle, options, False)
+    topic, options = settings.attitude.topic, {"convention": settings.attitude.convention}
+    clock = clock or ComputerClock()
+    port = autopilot_input(settings, "attitude.topic", topic, Attitude, handle, options, clock)
     port.required = True
     return port
-
-
-@dataclass(frozen=True)
-class ImuSpec:
-    """One IMU, I. `advice` names the parameters that say which way it faces."""
-
-    name: str
-    topic: str
-    X_BI: Pose
-    advice: str
-
-    def input(self, settings: Settings, handle: Callable[[Imu, int], None]) -> StampedInput[Imu]:
-        key = f"{self.name}.topic"
-        if self.name == "camera_imu":
-            return StampedInput(key, self.topic, Imu, handle, {"axes": "flu"})
-        options: dict[str, object] = {"axes": settings.flight_imu.axes}
-        return _autopilot_input(settings, key, self.topic, Imu, handle, options, True)
-
-    def plausible_input(
-        self, settings: Settings, handle: Callable[[Imu, int], None]
-    ) -> StampedInput[Imu]:
-        """No drone's IMU reads beyond these, and one corrupt sample would throw every integral."""
-
-        def sift(sample: Imu, now: int) -> None:
-            if math.hypot(*sample.force) < 400.0 and math.hypot(*sample.rate) < 70.0:
-                handle(sample, now)
-            else:
-                port.reject("reading is beyond any IMU's range in m/s² and rad/s")
-
-        port = self.input(settings, sift)
-        return port
-
-    def gravity_problem(self, force_B: Vector, up_B: Vector, tolerance: float) -> str:
-        """Why a mean force is not gravity's, or "" if it is within `tolerance` m/s² of it."""
-        if math.dist(force_B, scale(up_B, G)) <= tolerance:
-            return ""
-        size = norm(force_B)
-        if size < 0.5:
-            cause = f"gravity already removed; set {self.name}.topic to the raw IMU"
-        elif abs(size - 1.0) < 0.2:
-            cause = f"it is in g units; set {self.name}.topic to a source in m/s²"
-        elif abs(size - G) > tolerance:
-            cause = f"not gravity's {G:.2f}; check {self.name}.topic and its units"
-        else:
-            degrees = math.degrees(angle_between(force_B, up_B))
-            cause = f"{degrees:.0f}° from up, so its axes are wrong; check {self.advice}"
-        return f"{self.topic} reads {size:.2f} m/s²: {cause}"
-
-
-def imu_specs(settings: Settings, rig: Rig) -> list[ImuSpec]:
-    """The IMUs that are on, the flight controller's first."""
-    specs = []
-    if topic := settings.flight_imu.topic:
-        advice = "flight_imu.axes and attitude.convention"
-        specs.append(ImuSpec("flight_imu", settings.resolve(topic), Pose(), advice))
-    if rig.X_BI:
-        topic = settings.resolve(rig.camera_imu_topic)
-        specs.append(ImuSpec("camera_imu", topic, rig.X_BI, "the mount, mount.rpy_deg"))
-    return specs
 
 
 class ArmedState:
@@ -126,15 +41,13 @@ class ArmedState:
             topic,
             Arming,
             self._on_arming,
-            required=True,
+            required=bool(settings.vins.topic),
             delivery=Delivery.LATCHED,
         )
-        self.ever_armed = False
         self._last = Arming(None, periodic=False)
 
     def _on_arming(self, arming: Arming, now: int) -> None:
         self._last = arming
-        self.ever_armed |= bool(arming.armed)
 
     def armed(self, now: int) -> bool | None:
         """None where unknown. "Armed" never expires, because silence must not free the frame."""
@@ -143,11 +56,78 @@ class ArmedState:
         return None if expired and not armed else armed
 
 
+class Sensors:
+    """Samples are stamped in `clock`'s steady time."""
+
+    def __init__(self, settings: Settings, rig: Rig) -> None:
+        self.clock = ComputerClock()
+        self.arming = ArmedState(settings)
+        self.attitudes: History[Attitude] = History()
+        self.attitude = attitude_input(settings, self._on_attitude, self.clock)
+        self.attitude_listeners: list[Callable[[Attitude, int], None]] = []
+        self.reboots = 0
+        """How often the autopilot seems to have restarted."""
+        self._rest = RestReport()
+        self.imus = [
+            ImuFrontEnd(spec, settings, self.clock, self.attitudes, self._rest)
+            for spec in imu_specs(settings, rig)
+        ]
+        self._attitude_heard = self._autopilot_silent = 0
+        self._still_attitude: Attitude | None = None
+
+    @property
+    def prompt_inputs(self) -> list[StampedInput[Any]]:
+        """These arrive as soon as they are measured."""
+        return [*(imu.input for imu in self.imus), self.attitude]
+
+    def shaken(self, now: int) -> bool:
+        """Whether an IMU feels motors, or other violent motion."""
+        heard = (imu for imu in self.imus if imu.input.heard_within(MAX_GAP, now))
+        return any(imu.block and not imu.quiet for imu in heard)
+
+    def still_since(self, stamp: int, now: int) -> bool:
+        """Whether an IMU, or without one the attitude, has shown no movement from then on."""
+        if imus := [imu for imu in self.imus if imu.works(now)]:
+            return any(imu.still_since(stamp) for imu in imus)
+        still = self._still_attitude
+        return bool(still and still.stamp <= stamp and self.attitude.heard_within(MAX_GAP, now))
+
+    def report_rest(self, stamp: int, resting: bool) -> None:
+        if not (self._rest.heard or resting):
+            # We were started in flight, so what looked like rest was steady acceleration.
+            for imu in self.imus:
+                imu.forget_force_bias()
+        self._rest.update(stamp, resting)
+
+    def tick(self, now: int) -> None:
+        steady = self.clock.steady(now)
+        flight_imu = (imu.input for imu in self.imus if imu.spec.name == "flight_imu")
+        if not any(port.heard_within(SECOND, now) for port in flight_imu):
+            self._autopilot_silent = steady
+
+    def _on_attitude(self, attitude: Attitude, now: int) -> None:
+        heard, self._attitude_heard = (
+            self._attitude_heard,
+            attitude.stamp + self.attitude.clock.delay,
+        )
+        silence, still = self._attitude_heard - heard, self._still_attitude
+        all_silent = heard and silence > REBOOT_TIME and self._autopilot_silent > heard
+        if all_silent and not self.arming.armed(now):
+            self.reboots += 1
+            for imu in self.imus:
+                imu.forget()
+        if not still or silence > MAX_GAP or attitude.R_AB.angle_to(still.R_AB) > MAX_TURN_AT_REST:
+            self._still_attitude = attitude
+        self.attitudes.add(attitude)
+        for listen in self.attitude_listeners:
+            listen(attitude, now)
+
+
 def frame_output() -> Output[MissionFrame]:
     return Output(FRAME_TOPIC, "std_msgs/msg/String", delivery=Delivery.LATCHED)
 
 
-def clock_problem(a: StampedInput[A], topic: str, stamp: int, advice: str) -> str:
+def clock_problem(a: StampedInput[Any], b: StampedInput[Any], advice: str) -> str:
     """Names two streams whose stamps are too far apart to be matched."""
-    apart = abs(a.stamp - stamp) / SECOND
-    return f"unrelated clocks: stamps on {a.topic} and {topic} are {apart:.3g} s apart; {advice}"
+    apart = abs(a.stamp - b.stamp) / SECOND
+    return f"unrelated clocks: stamps on {a.topic} and {b.topic} are {apart:.3g} s apart; {advice}"

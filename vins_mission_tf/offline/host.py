@@ -6,14 +6,13 @@ from typing import Any
 
 from .. import wire
 from ..chains.chain import TICK, Chain
+from ..clocks import MAX_PAUSE
 from ..errors import InputError
 from ..ports import Input, Output
-from ..samples import SECOND, Event, MissionFrame
+from ..samples import Event, EventKind, MissionFrame
 from .bags import Recording
 from .bags.part import Message
 
-# A longer hole in a recording is jumped, not ticked through.
-MAX_IDLE = 10 * SECOND
 MAX_EVENTS = 10_000
 
 Receiver = Callable[[bytes, int], None]
@@ -35,7 +34,7 @@ class ReplayHost:
             for port in chain.inputs:
                 if port.kind is MissionFrame and port.topic in published:
                     self.listen(published[port.topic], self._forwarder(port))
-                else:
+                elif port not in self.inputs:
                     self.inputs.append(port)
         for output in self.outputs:
             output.wanted = self._listeners[output].__len__  # type: ignore[assignment]
@@ -44,7 +43,7 @@ class ReplayHost:
         return lambda sample: port.deliver(sample, self.now)
 
     def _note(self, event: Event) -> None:
-        if len(self.events) < MAX_EVENTS or event.kind in ("latch", "lost"):
+        if len(self.events) < MAX_EVENTS or event.kind in (EventKind.LATCH, EventKind.LOST):
             self.events.append(event)
 
     def listen(self, port: Output[Any], listener: Callable[[Any], None]) -> None:
@@ -76,7 +75,7 @@ class ReplayHost:
 
     def run(self, messages: Iterable[Message], receivers: dict[str, list[Receiver]]) -> None:
         for topic, receipt, raw in messages:
-            if not self._next_tick - SECOND <= receipt < self._next_tick:
+            if not self._next_tick - 2 * TICK <= receipt < self._next_tick:
                 self.advance(receipt)
             self.now = receipt
             for receive in receivers[topic]:
@@ -84,11 +83,11 @@ class ReplayHost:
 
     def advance(self, until: int) -> None:
         """Ticks up to `until`."""
-        idle_end = self._next_tick + MAX_IDLE if self._next_tick else 0
-        while self._next_tick <= min(until, idle_end) and idle_end:
-            self._tick(self._next_tick)
-        if not self._next_tick - SECOND <= until < self._next_tick:
+        # A longer hole in a recording is jumped, as a clock's step is.
+        if not (self._next_tick and -2 * TICK <= until - self._next_tick <= MAX_PAUSE):
             self._tick(until)
+        while self._next_tick <= until:
+            self._tick(self._next_tick)
         self.now = until
 
     def _tick(self, now: int) -> None:

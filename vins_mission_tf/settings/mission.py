@@ -96,8 +96,9 @@ class Mount:
 class Latch:
     trigger: str = parameter(
         "auto",
-        choice("auto", "service"),
-        "`auto`: the first rest. `service`: the first rest after a call to `mission/relatch`.",
+        choice("auto", "service", "at_once"),
+        "`auto`: the first rest. `service`: the first rest after a call to `mission/relatch`. "
+        "`at_once`: as soon as the odometry has proved itself, even in flight, and after a loss.",
     )
     window: float = parameter(1.0, number(0.5, 4, "s"), "Seconds of rest that are averaged.")
     max_drift: float = parameter(

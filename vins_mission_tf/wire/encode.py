@@ -121,6 +121,10 @@ def boolean() -> Callable[[bool], bytes]:
     }.__getitem__
 
 
+def count() -> Callable[[int], bytes]:
+    return lambda value: Writer().put("I", value).bytes()
+
+
 def mission_frame() -> Callable[[MissionFrame], bytes]:
     return lambda sample: Writer().string(json.dumps(sample._asdict())).bytes()
 
@@ -161,5 +165,6 @@ ENCODERS: Encoders = {
     "px4_msgs/msg/VehicleOdometry": px4_odometry,
     "std_msgs/msg/Bool": boolean,
     "std_msgs/msg/String": mission_frame,
+    "std_msgs/msg/UInt32": count,
     "tf2_msgs/msg/TFMessage": transforms,
 }

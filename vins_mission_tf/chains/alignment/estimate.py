@@ -1,26 +1,29 @@
-"""One accepted odometry sample as the aircraft's state in M, with its covariances."""
+"""One followed pose as the aircraft's whole state, with judged velocities and covariances."""
 
+import math
 from typing import NamedTuple
 
 from ...geometry import Pose, Rotation, Vector, covariance
-from ...geometry.vector import add, cross
+from ...geometry.vector import add, cross, norm
 from ...samples import Covariance, Odometry
 from ...settings import Rig, Settings
-from .source_twist import SourceTwist
-from .tracker import Tracker
+from .monitor import Monitor
 
+# A gyro's vibration, in rad/s.
 RATE_SIGMA = 0.1
+# On average, a twist in the right axes is off by less than this and a quarter of the speed.
+TWIST_TOLERANCE = 0.15  # m/s
 
 
 class Estimate(NamedTuple):
-    """The pose's covariance is in M's axes and the twist's in B's.
+    """The aircraft in some frame. The pose's covariance is in its axes, and the twist's in B's.
 
     `measured` tells that the velocity is the source's own, and not derived by us.
     """
 
     stamp: int
-    X_MB: Pose
-    v_M: Vector
+    X: Pose
+    v: Vector
     rate_B: Vector
     pose_covariance: Covariance
     twist_covariance: Covariance
@@ -28,38 +31,61 @@ class Estimate(NamedTuple):
 
 
 class Estimator:
+    """Passes the source's own velocity on only in the axes in which it fits the monitor's."""
+
     def __init__(self, settings: Settings, rig: Rig) -> None:
-        floor = settings.covariance
-        self.twist = SourceTwist(settings.vins.twist_in)
+        floor, axes = settings.covariance, settings.vins.twist_in
         self._rig = rig
         self._R_BS = rig.X_SB.R.inverse()
         self._lever_B = self._R_BS.apply(rig.X_SB.p)
         self._pose_floor = covariance.diagonal(floor.position, floor.orientation)
         self._twist_floor = covariance.diagonal(floor.velocity, RATE_SIGMA)
+        # For each way to read the twist, the running mean of its misfit as a share of the usual.
+        self._misfits = dict.fromkeys([axes] if axes else ["world", "body"], 0.0)
 
-    def estimate(self, odometry: Odometry, tracker: Tracker) -> Estimate:
-        X_MB, v_M, rate_B = tracker.predictor.motion
-        R_MW, R_MB = tracker.X_MW.R, X_MB.R
-        twist_covariance = self._twist_floor
-        v_WS = self.twist.velocity(odometry)
-        if v_WS:
-            if odometry.angular and self.twist.axes == "body" and not tracker.predictor.state:
-                rate_B = self._R_BS.apply(odometry.angular)
-            v_M = add(R_MW.apply(v_WS), R_MB.apply(cross(rate_B, self._lever_B)))
+    @property
+    def twist_fits(self) -> bool:
+        return min(self._misfits.values()) < 1
+
+    def estimate(self, odometry: Odometry, monitor: Monitor, X_FO: Pose) -> Estimate:
+        """In a frame F, in which the monitor's has the pose `X_FO`."""
+        X_OB, v_O, rate_B = monitor.motion
+        twist_covariance = covariance.widened(self._twist_floor, monitor.velocity_variance, 0.0)
+        measured = odometry.linear and self._source_velocity(odometry.linear, monitor)
+        if measured:
+            v_O, R_OT = measured
             if odometry.twist_covariance:
-                R_B = self._R_BS if self.twist.axes == "body" else R_MB.inverse() @ R_MW
+                R_BT = X_OB.R.inverse() @ R_OT
                 given = covariance.filled(odometry.twist_covariance, self._twist_floor)
-                twist_covariance = covariance.carry(given, R_B, R_B, self._lever_B)
-        pose_covariance = self._pose_covariance(odometry, R_MW, R_MB)
-        if tracker.bridged_variance:
-            pose_covariance = covariance.widened(pose_covariance, tracker.bridged_variance, 0.0)
+                twist_covariance = covariance.carry(given, R_BT, R_BT, self._lever_B)
+        X_FB = X_FO @ X_OB
+        pose_covariance = self._pose_covariance(odometry, X_FO.R @ monitor.X_OW.R, X_FB.R)
+        if monitor.position_variance:
+            bridged = monitor.position_variance, monitor.heading_variance
+            pose_covariance = covariance.widened(pose_covariance, *bridged)
+        v_F = X_FO.R.apply(v_O)
         return Estimate(
-            odometry.stamp, X_MB, v_M, rate_B, pose_covariance, twist_covariance, v_WS is not None
+            odometry.stamp, X_FB, v_F, rate_B, pose_covariance, twist_covariance, bool(measured)
         )
 
-    def _pose_covariance(self, odometry: Odometry, R_MW: Rotation, R_MB: Rotation) -> Covariance:
+    def _source_velocity(self, linear: Vector, monitor: Monitor) -> tuple[Vector, Rotation] | None:
+        """B's velocity in O, and the twist's axes in O; or None if it does not fit."""
+        (_, R_OB), v_O, rate_B = monitor.motion
+        swing, limit = R_OB.apply(cross(rate_B, self._lever_B)), monitor.velocity_limit()
+        readings = {}
+        for axes, misfit in self._misfits.items():
+            R_OT = R_OB @ self._R_BS if axes == "body" else monitor.X_OW.R
+            v = add(R_OT.apply(linear), swing)
+            error, usual = math.dist(v, v_O), TWIST_TOLERANCE + norm(v_O) / 4
+            # Near rest every reading fits, which says nothing about the axes.
+            if max(norm(linear), norm(v_O)) > TWIST_TOLERANCE / 2:
+                self._misfits[axes] += 0.1 * (min(error / usual, 3.0) - misfit)
+            readings[axes] = (v, R_OT) if error < limit else None
+        return readings[min(readings, key=self._misfits.__getitem__)] if self.twist_fits else None
+
+    def _pose_covariance(self, odometry: Odometry, R_FW: Rotation, R_FB: Rotation) -> Covariance:
         if not odometry.pose_covariance:
             return self._pose_floor
-        R_angular = R_MB @ self._R_BS if self._rig.local_orientation_covariance else R_MW
+        R_angular = R_FB @ self._R_BS if self._rig.local_orientation_covariance else R_FW
         given = covariance.filled(odometry.pose_covariance, self._pose_floor)
-        return covariance.carry(given, R_MW, R_angular, R_MB.apply(self._lever_B))
+        return covariance.carry(given, R_FW, R_angular, R_FB.apply(self._lever_B))

@@ -1,5 +1,6 @@
 """Sends VINS's poses to the autopilot: never predictions, or it would count its IMU twice."""
 
+import math
 from abc import ABC, abstractmethod
 
 from ...geometry import covariance
@@ -16,7 +17,8 @@ class Feed(ABC):
     def __init__(self) -> None:
         self._last: Estimate | None = None
 
-    def offer(self, estimate: Estimate, now: int) -> None:
+    def offer(self, estimate: Estimate, velocity_limit: float, now: int) -> None:
+        self._limit = velocity_limit
         last = self._last
         if last is None or not 0 <= estimate.stamp - last.stamp < MIN_PERIOD:
             self._send(estimate, last, now)
@@ -59,7 +61,8 @@ class MavrosFeed(Feed):
             # Our own velocity leans on the autopilot's IMU, and MAVROS cannot say "unknown".
             if previous is None or not 0 < stamp - previous.stamp <= self.MAX_DIFFERENCING:
                 return
-            v_M = scale(sub(X_MB.p, previous.X_MB.p), SECOND / (stamp - previous.stamp))
+            moved = scale(sub(X_MB.p, previous.X.p), SECOND / (stamp - previous.stamp))
+            v_M = moved if math.dist(moved, v_M) < self._limit else v_M
             twist_covariance = covariance.widened(twist_covariance, self.DIFFERENCING_SIGMA**2, 0.0)
         self._holding, self._sent = False, now
         v_B = X_MB.R.inverse().apply(v_M)

@@ -6,42 +6,43 @@ from typing import Any
 from ...ports import StampedInput
 from ...samples import SECOND
 
+# Stamps that are further from our clock than any latency come from a bag or an autopilot's boot.
 FOREIGN_CLOCK = 60 * SECOND
 
 
 class Lateness:
     def __init__(self, prompt_inputs: Sequence[StampedInput[Any]], max_age: int) -> None:
         """`prompt_inputs` arrive at once, so they tell the time on a foreign clock."""
-        self.prompt_inputs = prompt_inputs
+        self._prompt_inputs = prompt_inputs
         self.max_age = max_age
         self._offset = 0
-        self._age = self._delay = 0
+        self.age = self._delay = 0
 
-    def measure(self, stamp: int, now: int) -> None:
-        self._age = self._delay = now - stamp
-        if abs(self._age) > FOREIGN_CLOCK:
-            heard = [port for port in self.prompt_inputs if port.heard_within(SECOND // 2, now)]
-            offsets = [p.receipt - p.stamp for p in heard if abs(p.stamp - stamp) < FOREIGN_CLOCK]
-            if offsets:
+    def measure(self, delay: int, now: int) -> None:
+        """`delay` is from the newest pose's stamp to its receipt."""
+        self.age = self._delay = delay
+        if abs(delay) > FOREIGN_CLOCK:
+            heard = [p.clock.delay for p in self._prompt_inputs if p.heard_within(SECOND // 2, now)]
+            if offsets := [other for other in heard if abs(other - delay) < FOREIGN_CLOCK]:
                 self._offset = min(offsets)
-            elif not heard and abs(self._age - self._offset) > FOREIGN_CLOCK:
+            elif not heard and abs(delay - self._offset) > FOREIGN_CLOCK:
                 # With nothing to compare, only growth from here on can be seen.
-                self._offset = self._age
-            self._age -= self._offset
+                self._offset = delay
+            self.age -= self._offset
 
-    def lag_of(self, port: StampedInput[Any]) -> float:
-        """By how many seconds a prompt input's last sample was later than the last odometry."""
-        return (port.receipt - port.stamp - self._delay) / SECOND
+    def lag_of(self, port: StampedInput[Any]) -> int:
+        """By how much a prompt input's last sample was later than the last odometry."""
+        return port.clock.delay - self._delay
 
-    def problem(self, share: float) -> str:
+    def problem(self, share: float = 1.0) -> str:
         """Why the last odometry was not within this share of `max_age`, or ""."""
-        if abs(self._age) <= share * self.max_age:
+        if abs(self.age) <= share * self.max_age:
             return ""
-        age = self._age / SECOND
-        if abs(self._age) > FOREIGN_CLOCK:
+        age = self.age / SECOND
+        if abs(self.age) > FOREIGN_CLOCK:
             return f"unrelated clocks: the odometry's is {abs(age):.3g} s off; synchronise them"
-        heard = [port for port in self.prompt_inputs if port.accepted]
-        if heard and all(abs(self.lag_of(port)) < abs(age) / 2 for port in heard):
+        heard = [port for port in self._prompt_inputs if port.accepted]
+        if heard and all(abs(self.lag_of(port)) < abs(self.age) / 2 for port in heard):
             side = "behind" if age > 0 else "ahead of"
             return f"every input is about {abs(age):.1f} s {side} our clock; synchronise the clocks"
         if age < 0:

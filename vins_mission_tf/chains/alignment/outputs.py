@@ -1,20 +1,16 @@
 """The aircraft's topics and TF."""
 
-from ...geometry import Pose, Rotation, covariance
+from ...geometry import Pose, Rotation
 from ...geometry.conventions import R_AN, north_from_level
-from ...geometry.vector import ZERO
-from ...ports import Output
-from ...samples import SECOND, Odometry, StampedPose, Transform, Transforms, Twist
+from ...ports import Delivery, Output
+from ...samples import MissionFrame, Odometry, StampedPose, Transform, Transforms, Twist
 from ...settings import Rig
 from ..chain import Chain
+from ..sensors import frame_output
 from ..static_frames import static_tf_output
 from .estimate import Estimate
 from .latch import Latch
-from .predictor import Motion
 from .trail import Trail
-
-# How fast a prediction's error grows: in m/s² for the velocity, and in rad/s.
-FORCE_SIGMA, RATE_SIGMA = 0.5, 0.02
 
 ODOMETRY = "nav_msgs/msg/Odometry"
 POSE = "geometry_msgs/msg/PoseStamped"
@@ -39,13 +35,22 @@ class Outputs:
         self._tf: Output[Transforms] = add(Output("/tf", "tf2_msgs/msg/TFMessage"))
         self._static_tf = add(static_tf_output())
         self.trail = Trail(add(Output("mission/path", "nav_msgs/msg/Path", (M,))))
-        self._fast_twist_in_M = settings.fast_odometry.twist_in == "mission"
-        self._basis: Estimate | None = None
+        self._frame = add(frame_output())
+        self._frame_count: Output[int] = add(
+            Output("mission/frame_count", "std_msgs/msg/UInt32", delivery=Delivery.LATCHED)
+        )
+        self._latched = 0
 
-    def begin_frame(self, stamp: int, latch: Latch) -> None:
-        self._basis = None
+    def begin_frame(self, stamp: int, latch: Latch, count: int, resting: bool) -> None:
+        self._latched = stamp
+        self._frame_count.send(count)
         self.trail.clear()
         self.publish_frames(stamp, latch.X_MW, latch.heading)
+        self.publish_heading(stamp, latch.R_MB, resting)
+
+    def publish_heading(self, stamp: int, R_MB: Rotation, resting: bool) -> None:
+        """For the acceleration chain."""
+        self._frame.send(MissionFrame(stamp, self._latched, R_MB, resting))
 
     def publish(self, estimate: Estimate) -> None:
         stamp, X_MB, v_M, rate_B, pose_covariance, twist_covariance, _ = estimate
@@ -63,10 +68,6 @@ class Outputs:
         if self._X_BC and self._camera.wanted():
             self._camera.send(StampedPose(stamp, X_MB @ self._X_BC))
         self.trail.add(pose)
-        if self._fast_twist_in_M and estimate.measured:
-            in_M = covariance.carry(twist_covariance, X_MB.R, X_MB.R, ZERO)
-            estimate = estimate._replace(twist_covariance=in_M)
-        self._basis = estimate
 
     def _moving_frames(self, X_MB: Pose, R_BM: Rotation) -> list[Transform]:
         frames = [Transform(self._B, self._H, Pose(R=R_BM @ Rotation.from_yaw(X_MB.R.yaw())))]
@@ -75,25 +76,6 @@ class Outputs:
         elif self._settings.tf.publish == "inverse":
             frames.insert(0, Transform(self._B, self._M, X_MB.inverse()))
         return frames
-
-    def publish_prediction(self, stamp: int, motion: Motion) -> None:
-        basis = self._basis
-        if basis is None:
-            return
-        X_MB, v, rate = motion
-        if self._fast_twist_in_M:
-            rate = X_MB.R.apply(rate)
-        else:
-            v = X_MB.R.inverse().apply(v)
-        dt2 = ((stamp - basis.stamp) / SECOND) ** 2
-        drift = FORCE_SIGMA**2 * dt2
-        pose_covariance = covariance.widened(
-            basis.pose_covariance,
-            (basis.twist_covariance[0] + drift / 4) * dt2,
-            RATE_SIGMA**2 * dt2,
-        )
-        twist_covariance = covariance.widened(basis.twist_covariance, drift, 0.0)
-        self.fast.send(Odometry(stamp, X_MB, v, rate, pose_covariance, twist_covariance))
 
     def publish_frames(self, stamp: int, X_MW: Pose, heading: float | None) -> None:
         name, tf = self._settings.frame, self._settings.tf

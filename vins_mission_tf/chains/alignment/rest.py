@@ -6,16 +6,18 @@ from itertools import combinations, pairwise
 
 from ...geometry import Rotation
 from ...geometry.rotation import mean_rotation
-from ...geometry.vector import mean, scale, sub
+from ...geometry.vector import mean
 from ...samples import SECOND, StampedPose, nanoseconds
 from ...settings.mission import Latch
 from ..history import History
+from .monitor.model import RESTART_GAP
 
+# The position is smoothed by averaging it in this many parts of the window.
 BLOCKS = 5
-MAX_GAP = 0.35 * SECOND
 MAX_SAMPLES = 40
 # How much further than the smoothed position a single noisy sample may lie.
 NOISE_ALLOWANCE = 4.0
+# On the ground with the propellers turning, the attitude stays within this of its mean.
 MAX_SWAY = math.radians(0.4)
 
 
@@ -29,14 +31,6 @@ def sway(rotations: Sequence[Rotation]) -> float:
     return max(map(centre.angle_to, rotations))
 
 
-def acceleration(poses: Sequence[StampedPose]) -> float:
-    """The mean acceleration, from the two ends and the middle."""
-    (t0, X0), (t1, X1), (t2, X2) = poses[0], poses[len(poses) // 2], poses[-1]
-    before, after = (t1 - t0) / SECOND, (t2 - t1) / SECOND
-    v0, v1 = scale(sub(X1.p, X0.p), 1 / before), scale(sub(X2.p, X1.p), 1 / after)
-    return 2 * math.dist(v0, v1) / (before + after)
-
-
 class RestWindow:
     """The aircraft's recent poses in W."""
 
@@ -45,6 +39,15 @@ class RestWindow:
         self._length = nanoseconds(settings.window)
         self._max_drift = settings.max_drift
 
+    @property
+    def newest(self) -> int:
+        return self.poses.last.stamp if self.poses.last else 0
+
+    @staticmethod
+    def too_slow(period: float) -> bool:
+        """Whether poses with this period can never make an unbroken window."""
+        return period > RESTART_GAP
+
     def ending_at(self, end: int) -> Sequence[StampedPose]:
         """A whole, unbroken window that ends at or before `end`; else nothing."""
         last = self.poses.before(end)
@@ -52,7 +55,7 @@ class RestWindow:
         if not (first and last):
             return ()
         poses = self.poses.between(first.stamp, last.stamp)
-        unbroken = all(b.stamp - a.stamp <= MAX_GAP for a, b in pairwise(poses))
+        unbroken = all(b.stamp - a.stamp <= RESTART_GAP for a, b in pairwise(poses))
         return poses if unbroken else ()
 
     def motion(self, poses: Sequence[StampedPose]) -> str:

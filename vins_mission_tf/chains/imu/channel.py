@@ -1,120 +1,93 @@
-"""One IMU, from its samples to its topic."""
+"""One IMU, from its front end to its topic."""
 
-from collections.abc import Callable
+import math
 
+from ...clocks import ComputerClock
 from ...geometry import Rotation
 from ...geometry.conventions import GRAVITY
 from ...geometry.vector import ZERO, add, scale, sub
 from ...ports import Output
-from ...samples import SECOND, Arrow, Attitude, Imu, Twist
+from ...samples import SECOND, Arrow, Attitude, Twist
 from ..chain import Chain
 from ..history import MAX_ATTITUDE_GAP
-from ..inertial import Inertial, InertialTrack
-from ..sensors import ImuSpec
-from .bias import Bias, Window
+from ..inertial import MAX_GAP, ImuFrontEnd, Inertial
 from .compass import Compass
 from .lever import Lever
 
-FIRST_LOOK, WINDOW = SECOND // 4, SECOND
-MIN_SAMPLES = 4
-ARROW_SCALE = 0.25
+ARROW_SCALE = 0.25  # m per m/s²
 COLOURS = {"flight_imu": (1.0, 0.6, 0.0), "camera_imu": (0.2, 0.7, 1.0)}
 
 
 class Channel:
     def __init__(
-        self,
-        chain: Chain,
-        spec: ImuSpec,
-        compass: Compass,
-        resting: Callable[[int, int], bool | None],
+        self, chain: Chain, imu: ImuFrontEnd, compass: Compass, clock: ComputerClock
     ) -> None:
-        settings = chain.settings
-        self.spec = spec
-        self.input = chain.add_input(spec.plausible_input(settings, self._on_sample))
+        settings, (p_BI, R_BI) = chain.settings, imu.spec.X_BI
+        self.imu, self._compass, self._clock = imu, compass, clock
+        chain.add_input(imu.input)
+        imu.listeners.append(self._on_sample)
+        imu.wake_for(chain.name, True)
         self._level = settings.acceleration.frame == "level"
         frame = settings.frame(settings.tf.base_level if self._level else settings.tf.mission)
+        topic = f"mission/{imu.spec.name}/acceleration"
         self.output: Output[Twist] = chain.add_output(
-            Output(f"mission/{spec.name}/acceleration", "geometry_msgs/msg/AccelStamped", (frame,))
+            Output(topic, "geometry_msgs/msg/AccelStamped", (frame,))
         )
-        self._compass, self._resting = compass, resting
-        self._R_BI = None if Rotation() == spec.X_BI.R else spec.X_BI.R
-        self._lever = None if spec.X_BI.p == ZERO else Lever(spec.X_BI.p)
-        self._track = InertialTrack(2 * MAX_ATTITUDE_GAP)
+        self._R_IB = R_BI.inverse()
+        self._lever = None if p_BI == ZERO else Lever(self._R_IB.apply(p_BI))
         self._stamp = 0
-        self.latest: Twist | None = None
-        self.forget()
-
-    def forget(self) -> None:
-        self.bias = Bias(self.spec)
-        self._rows: list[float] = []
-        self._window_start = self._next_look = 0
+        self.published = 0
+        """The stamp of the last acceleration that there was."""
         self._attitude: Attitude | None = None
         self._R_KF, self._run = Rotation(), 0
         self._R_MF: Rotation | None = None
 
-    def _on_sample(self, sample: Imu, now: int) -> None:
-        stamp, rate, force = sample
-        if not self._rows or not 0 < stamp - self._stamp < WINDOW:
-            self._rows, self._window_start, self._next_look = [], stamp, stamp + FIRST_LOOK
-        self._rows += rate + force
-        bias = self.bias
-        if self._R_BI:
-            rate, force = self._R_BI.apply(rate), self._R_BI.apply(force)
-        rate, force = sub(rate, bias.rate_B), sub(force, bias.force_B)
+    def tune(self) -> None:
+        """Fits the lever arm's smoothing to the IMU's present noise."""
+        if self._lever and (block := self.imu.block):
+            dt = self.imu.input.period / SECOND
+            self._lever.tune(
+                block.rate_noise / math.sqrt(dt), block.force_noise / math.sqrt(dt), dt
+            )
+
+    def _on_sample(self, state: Inertial, now: int) -> None:
+        stamp, imu = state.stamp, self.imu
+        error_I = imu.force_bias
         if self._lever:
             dt = stamp - self._stamp
-            swing = self._lever.acceleration(rate, dt / SECOND if 0 < dt < FIRST_LOOK else 0.0)
-            force = sub(force, swing)
+            swing = self._lever.acceleration(state.rate, dt / SECOND if 0 < dt < MAX_GAP else 0.0)
+            error_I = add(error_I, swing)
         self._stamp = stamp
-        state = self._track.add(stamp, rate, force)
-        if bias.admitted:
-            self._publish(state)
-        if stamp >= self._next_look:
-            self._look(stamp)
-
-    def _publish(self, state: Inertial) -> None:
-        stamp = state.stamp
-        attitude = self._compass.at(stamp, self._track)
+        attitude = self._compass.at(stamp, imu)
         if attitude is None or stamp - attitude.stamp > MAX_ATTITUDE_GAP:
             return
         if attitude is not self._attitude or state.run != self._run:
             # The gyro carries the attitude from its own stamp to each sample's.
-            then = self._track.at(attitude.stamp)
+            then = imu.track.at(attitude.stamp)
             if then is None or then.run != state.run:
                 return
             self._attitude, self._run = attitude, state.run
-            self._R_KF, R_MK = attitude.R_AB @ then.R_FB.inverse(), self._compass.R_MK
+            self._R_KF = attitude.R_AB @ (then.R_FI @ self._R_IB).inverse()
+            R_MK = self._compass.R_MK
             self._R_MF = R_MK and R_MK @ self._R_KF
         if R_F := self._R_HF(state) if self._level else self._R_MF:
-            self.latest = Twist(stamp, add(R_F.apply(state.force_F), GRAVITY), ZERO)
-            self.output.send(self.latest)
+            self.published = stamp
+            if stamp != imu.clipped_stamp:
+                force_F = sub(state.force_F, state.R_FI.apply(error_I))
+                acceleration = add(R_F.apply(force_F), GRAVITY)
+                self.output.send(Twist(stamp - self._clock.offset, acceleration, ZERO))
 
     def arrow(self, now: int) -> list[Arrow]:
         """The acceleration of the last tenth of a second, in H; or nothing."""
-        end, start = self._track.at(self._stamp), self._track.at(self._stamp - SECOND // 10)
-        fresh = self.latest and self.latest.stamp == self._stamp
-        if not (fresh and self.input.heard_within(FIRST_LOOK, now) and end and start):
+        imu, end = self.imu, self.imu.track.last
+        if not (end and end.stamp == self.published and imu.input.heard_within(MAX_GAP, now)):
             return []
-        if start.run != end.run:
+        start = imu.track.at(end.stamp - SECOND // 10)
+        if start is None or start.run != end.run:
             return []
-        force_F = scale(sub(end.v_F, start.v_F), 10.0)
+        force_F = sub(scale(sub(end.v_F, start.v_F), 10.0), end.R_FI.apply(imu.force_bias))
         a_H = add(self._R_HF(end).apply(force_F), GRAVITY)
-        return [Arrow(self.spec.name, scale(a_H, ARROW_SCALE), COLOURS[self.spec.name])]
+        return [Arrow(imu.spec.name, scale(a_H, ARROW_SCALE), COLOURS[imu.spec.name])]
 
     def _R_HF(self, state: Inertial) -> Rotation:
-        return Rotation.from_yaw(-(self._R_KF @ state.R_FB).yaw()) @ self._R_KF
-
-    def _look(self, stamp: int) -> None:
-        start, count = self._window_start, len(self._rows) // 6
-        whole = stamp - start >= WINDOW
-        attitudes = self._compass.raw.between(start, stamp)
-        if attitudes and count >= MIN_SAMPLES:
-            window = Window.of(self._rows, stamp - start, attitudes, self.spec.X_BI.R)
-            self.bias.examine(window, self._resting(start, stamp), whole)
-            if self._lever:
-                self._lever.tune(window.rate_noise, window.force_noise, window.dt)
-        if whole:
-            self._rows, self._window_start = self._rows[-6:], stamp
-        hurry = not self.bias.admitted
-        self._next_look = stamp + FIRST_LOOK if hurry else self._window_start + WINDOW
+        return Rotation.from_yaw(-(self._R_KF @ state.R_FI @ self._R_IB).yaw()) @ self._R_KF

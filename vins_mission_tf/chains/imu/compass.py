@@ -10,14 +10,16 @@ from collections.abc import Callable
 from ...geometry import Rotation
 from ...geometry.conventions import heading_of
 from ...geometry.rotation import wrap
-from ...samples import SECOND, Attitude, Level, MissionFrame
+from ...samples import SECOND, Attitude, EventKind, Level, MissionFrame
 from ..history import History, attitude_at
-from ..inertial import InertialTrack
+from ..inertial import ImuFrontEnd
 
+# A heading that outruns the gyro by this has jumped. Timing errors add a share of the turn.
 JUMP = math.radians(1.5)
 JUMP_PER_TURN = 0.3
-UNKNOWN_GYRO_BIAS = 0.1
-STEERING_TIME = 1.0
+UNKNOWN_GYRO_BIAS = 0.1  # rad/s
+# Slow enough to smooth VINS's heading, and quick against a compass's drift.
+STEERING_TIME = SECOND
 # A difference this large from VINS is a jump that we missed, not drift.
 SNAP = math.radians(10)
 
@@ -28,7 +30,6 @@ class Compass:
     def __init__(self, own_frame: bool, report: Report) -> None:
         """With `own_frame`, the first attitude latches the heading; else VINS steers it."""
         self._own_frame, self._report = own_frame, report
-        self.raw: History[Attitude] = History()
         self._pending: deque[Attitude] = deque(maxlen=2000)
         self.steady: History[Attitude] = History()
         self._last: Attitude | None = None
@@ -48,14 +49,13 @@ class Compass:
     def add(self, attitude: Attitude) -> None:
         if self._pending and attitude.stamp <= self._pending[-1].stamp:
             self._pending.clear()
-        self.raw.add(attitude)
         self._pending.append(attitude)
 
     def follow(self, frame: MissionFrame) -> None:
         self._frame = frame
         self._steer()
 
-    def at(self, stamp: int, gyro: InertialTrack) -> Attitude | None:
+    def at(self, stamp: int, gyro: ImuFrontEnd) -> Attitude | None:
         """The newest `R_KB` up to `stamp`. An attitude waits until the gyro can judge it."""
         pending = self._pending
         while pending and pending[0].stamp <= stamp:
@@ -63,12 +63,12 @@ class Compass:
         last = self.steady.last
         return last if last and last.stamp <= stamp else self.steady.before(stamp)
 
-    def _absorb(self, attitude: Attitude, gyro: InertialTrack) -> None:
+    def _absorb(self, attitude: Attitude, gyro: ImuFrontEnd) -> None:
         stamp, R_AB, _, _ = attitude
         if self._last and (jump := _jump(self._last, attitude, gyro)):
             self._yaw_KA -= jump
             detail = f"the autopilot's heading jumped by {-math.degrees(jump):.1f}°; taken out"
-            self._report(stamp, Level.WARN, "heading_jump", detail)
+            self._report(stamp, Level.WARN, EventKind.HEADING_JUMP, detail)
         self._last = attitude
         R_KB = Rotation.from_yaw(self._yaw_KA) @ R_AB if self._yaw_KA else R_AB
         self.steady.add(Attitude(stamp, R_KB))
@@ -78,7 +78,7 @@ class Compass:
             self.R_MK = Rotation.from_yaw(-R_KB.yaw())
             heading = math.degrees(heading_of(R_AB))
             detail = f"new mission frame: heading {heading:.1f}°"
-            self._report(stamp, Level.OK, "latch", detail, heading_deg=heading)
+            self._report(stamp, Level.OK, EventKind.LATCH, detail, heading_deg=heading)
 
     def _steer(self) -> None:
         frame, last = self._frame, self._steered
@@ -87,22 +87,23 @@ class Compass:
             return
         error = wrap((frame.R_MB @ R_KB.inverse()).turn_about_z() - self._yaw_MK)
         if last and last.latched == frame.latched and abs(error) < SNAP:
-            error *= min(1.0, abs(frame.stamp - last.stamp) / SECOND / STEERING_TIME)
+            error *= min(1.0, abs(frame.stamp - last.stamp) / STEERING_TIME)
         self._yaw_MK += error
         self._frame, self._steered, self.R_MK = None, frame, Rotation.from_yaw(self._yaw_MK)
 
 
-def _jump(before: Attitude, after: Attitude, gyro: InertialTrack) -> float:
+def _jump(before: Attitude, after: Attitude, gyro: ImuFrontEnd) -> float:
     """The yaw that the autopilot added between two attitudes without the aircraft turning."""
     resets = None
     if before.reset_count is not None and after.reset_count is not None:
         resets = (after.reset_count - before.reset_count) % 256
         if resets < 2:
             return after.reset_yaw if resets else 0.0
-    a, b = gyro.at(before.stamp), gyro.at(after.stamp)
+    a, b = gyro.track.at(before.stamp), gyro.track.at(after.stamp)
     if not (a and b and a.run == b.run and a.stamp < b.stamp):
         return after.reset_yaw
-    turn = a.R_FB.inverse() @ b.R_FB
+    R_BI = gyro.spec.X_BI.R
+    turn = R_BI @ a.R_FI.inverse() @ b.R_FI @ R_BI.inverse()
     jump = (after.R_AB @ (before.R_AB @ turn).inverse()).turn_about_z()
     if resets or abs(jump) <= JUMP:
         return jump if resets else 0.0

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...chains.chain import Chain
-from ...chains.sensors import attitude_input, imu_specs
+from ...chains.inertial import imu_specs
+from ...chains.sensors import attitude_input
 from ...geometry import Array
 from ...geometry.vector import ZERO
 from ...ports import StampedInput

@@ -19,6 +19,7 @@ STATE_SHADES = {
     "resumed": "",
     "stale": "#f0a020",
     "late": "#f0a020",
+    **dict.fromkeys(("jump", "runaway", "rotation", "frozen", "drift"), "#f0a020"),
     "lost": "#d1343f",
 }
 WARNING_KINDS = ("warning", "bag", "tracking_lost", "no_target")
@@ -84,9 +85,10 @@ def _panels(
         if file.startswith("pico"):
             yield f"{file.removesuffix('.csv')} (m)", axes(file, 0)
     # A topic keeps its colour from one panel to the next.
-    names = dict.fromkeys([*observer.rate, *observer.latency, *observer.agreement])
+    names = dict.fromkeys([*observer.rate, *observer.latency, *observer.agreement, *observer.ratio])
     lines = {name: {"width": 1.2, "color": c} for name, c in zip(names, cycle(LINE_COLOURS))}
     for title, series in (
+        ("The monitor's test ratio, worst of each second: above 1 is a fault", observer.ratio),
         ("Difference from the autopilot's attitude (°)", observer.agreement),
         ("Input rate (Hz)", observer.rate),
         ("Input latency, worst of each second (ms)", observer.latency),

@@ -38,6 +38,8 @@ class Observer:
         self.rate: dict[str, _Series] = defaultdict(_Series)
         self.latency: dict[str, _Series] = defaultdict(_Series)
         self.agreement: dict[str, _Series] = defaultdict(_Series)
+        self.ratio: dict[str, _Series] = defaultdict(_Series)
+        self._ratios: list[float] = []
         self._ports = list({port.topic: port for port in host.inputs}.values())
         self._counts = dict.fromkeys(self._ports, 0)
         self._seen = dict.fromkeys(self._ports, 0)
@@ -50,10 +52,14 @@ class Observer:
         for port in self._ports:
             if isinstance(port, StampedInput) and port.accepted != self._seen[port]:
                 self._seen[port] = port.accepted
-                latency = port.receipt - port.stamp
+                latency = port.clock.delay
                 self._worst[port.topic] = max(latency, self._worst.get(port.topic, latency))
+        self._ratios += [r for chain in self._aligners if (r := chain.test_ratio()) is not None]
         if not self._timer.due(now):
             return
+        if self._ratios:
+            self.ratio["ratio"].add(now, max(self._ratios))
+            self._ratios = []
         for port, count in self._counts.items():
             if port.accepted and now - self._then > SECOND // 2:
                 self.rate[port.topic].add(

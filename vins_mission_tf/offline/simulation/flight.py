@@ -6,16 +6,10 @@ from dataclasses import dataclass, field
 
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import R_FLU_OPTICAL, G
-from ...geometry.vector import UP, add_scaled, scale, sub, vector
+from ...geometry.vector import UP, add, add_scaled, scale, sub, vector
+from .manoeuvres import TAKE_OFF_TIME, Manoeuvre, ease
 
-TAKE_OFF_TIME = 3.0
 _STEP = 1e-3
-
-
-def _ease(x: float) -> float:
-    """From 0 to 1, with three derivatives that vanish at both ends."""
-    x = min(max(x, 0.0), 1.0)
-    return x**4 * (35 - 84 * x + 70 * x * x - 20 * x**3)
 
 
 @dataclass
@@ -35,6 +29,10 @@ class Flight:
     latency: float = 0.06
     noise: float = 1.0
     """Scales every noise and bias; 0 gives perfect sensors."""
+    manoeuvre: Manoeuvre | None = None
+    """Flown in place of the weaving."""
+    drag: float = 0.0
+    """The air's braking, in m/s² per m/s. The aircraft leans into it."""
     _waves: list[list[tuple[float, float, float]]] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -65,30 +63,48 @@ class Flight:
         return Pose(self.mount_xyz, Rotation.from_rpy_deg(*self.mount_rpy_deg) @ R_FLU_OPTICAL)
 
     def airborne(self, t: float) -> float:
-        return _ease((t - self.rest) / TAKE_OFF_TIME)
+        landing = self.manoeuvre.landed(t - self.rest) if self.manoeuvre else 0.0
+        return ease((t - self.rest) / TAKE_OFF_TIME) * (1 - landing)
+
+    def motors_on(self, t: float) -> bool:
+        """From a second before each take-off to a second after each landing."""
+        return self.motion in ("fly", "hover") and max(map(self.airborne, (t - 1, t, t + 1))) > 0
 
     def _wave(self, index: int, t: float) -> float:
         (a, w, phase), (b, v, shift) = self._waves[index]
         return a * math.sin(w * t + phase) + b * math.sin(v * t + shift)
 
     def position(self, t: float) -> Vector:
+        flown = self._flown(t)
+        return add(flown, self.manoeuvre.pushed(t - self.rest)) if self.manoeuvre else flown
+
+    def _flown(self, t: float) -> Vector:
+        """The part of the motion that the rotors make."""
+        if self.manoeuvre:
+            return add_scaled(
+                self.manoeuvre.path(t - self.rest), UP, self._height * self.airborne(t)
+            )
         p = (self._wave(0, t), self._wave(1, t), self._height + self._wave(2, t))
         return scale(p, self.airborne(t))
 
     def velocity(self, t: float) -> Vector:
         return scale(sub(self.position(t + _STEP), self.position(t - _STEP)), 0.5 / _STEP)
 
-    def acceleration(self, t: float) -> Vector:
-        a, b, c = self.position(t - _STEP), self.position(t), self.position(t + _STEP)
-        return vector((a[i] - 2 * b[i] + c[i]) / _STEP**2 for i in range(3))
+    def _thrust(self, t: float) -> Vector:
+        a, b, c = self._flown(t - _STEP), self._flown(t), self._flown(t + _STEP)
+        acceleration = vector((a[i] - 2 * b[i] + c[i]) / _STEP**2 for i in range(3))
+        return add_scaled(add_scaled(acceleration, UP, G), sub(c, a), self.drag / (2 * _STEP))
 
     def pose(self, t: float) -> Pose:
         """`X_AB`. In the air the thrust lies along the aircraft's z axis."""
         airborne = self.airborne(t)
         turned = airborne * (self._wave(3, t) + self._turn_rate * (t - self.rest))
+        if self.manoeuvre:
+            turned = self.manoeuvre.yaw(t - self.rest)
         R_AH = Rotation.from_yaw(self.start_yaw + turned)
-        x, y, z = R_AH.inverse().apply(add_scaled(self.acceleration(t), UP, G))
+        x, y, z = R_AH.inverse().apply(self._thrust(t))
         roll = (1 - airborne) * self._ground[0] - math.atan2(y, math.hypot(x, z))
+        roll += self.manoeuvre.roll(t - self.rest) if self.manoeuvre else 0.0
         pitch = (1 - airborne) * self._ground[1] + math.atan2(x, z)
         R_HB = Rotation.from_rate((0.0, pitch, 0.0)) @ Rotation.from_rate((roll, 0.0, 0.0))
         return Pose(self.position(t), R_AH @ R_HB)

@@ -81,8 +81,7 @@ def _imu(flight: Flight, truth: Truth, X_BI: Pose, name: str, bias: float) -> St
         acceleration = scale(sub(sub(c, b), sub(b, a)), rate * rate)
         force = R_IB.apply(now.R.inverse().apply(sub(acceleration, GRAVITY)))
         turning = R_IB.apply(scale((before.R.inverse() @ after.R).as_vector(), rate / 2))
-        motors = flight.motion in ("fly", "hover") and index / rate > flight.rest - 1.0
-        shake = 10.0 if motors else 1.0
+        shake = 10.0 if flight.motors_on(index / rate) else 1.0
         stamp = _stamp(flight, index)
         turning = add(add(turning, rate_bias), noise(0.003 * shake))
         force = add(add(force, force_bias), noise(0.04 * shake))

@@ -1,0 +1,68 @@
+"""Prints the trial table of docs/accuracy.md: each kind of fault, simulated and in real runs."""
+
+import argparse
+import sys
+from itertools import cycle, islice, product
+from pathlib import Path
+
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / part) for part in ("", "test")]
+
+from support import DATA, real_runs
+from support.trial_rows import ROWS
+from support.trials import ESTIMATORS, SEQUENCES, SET_ASIDE, NotApplicable
+
+GROUNDS = {
+    "simulated": [None],
+    "real": [(s, e) for e, s in product(ESTIMATORS, SEQUENCES)],
+    "set-aside": [(s, e) for e, s in product(ESTIMATORS, SET_ASIDE)],
+}
+
+
+def cell(row, runs, options):
+    outcomes = []
+    for seed, run in enumerate(islice(cycle(runs), options.count), options.seed):
+        try:
+            outcomes.append(outcome := row.fly(seed, run))
+        except NotApplicable:
+            continue
+        if options.verbose and (failures := row.failures(outcome)):
+            print(f"  {row.name}, seed {seed}, {run}: {', '.join(failures)}", file=sys.stderr)
+        del outcome.run
+    if not outcomes:
+        return "– | – | – | –"
+    kept = [outcome.silence for outcome in outcomes if not outcome.lost]
+    silence = f"{max(kept):.1f}" if kept else "–"
+    held = sum(not row.failures(outcome) for outcome in outcomes)
+    worst, lost = max(o.error for o in outcomes), len(outcomes) - len(kept)
+    return f"{worst:.2f} | {silence} | {lost} | {held}/{len(outcomes)}"
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--count", type=int, default=20, help="trials for each row and ground")
+parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--on", nargs="+", choices=GROUNDS, default=list(GROUNDS))
+parser.add_argument("--rows", nargs="+", default=[""], help="words from the names of rows")
+parser.add_argument("--verbose", action="store_true", help="name each trial that fails")
+options = parser.parse_args()
+
+for ground in options.on:
+    if ground != "simulated" and not DATA.is_dir():
+        print(f"\n{ground}: skipped, because the recordings are not in {DATA}")
+        continue
+    print(f"\n| Fault, {ground} | Worst error, m | Longest silence, s | Lost | Right |")
+    print("|---|---|---|---|---|")
+    for row in ROWS:
+        if any(word in row.name for word in options.rows):
+            print(f"| {row.name} | {cell(row, GROUNDS[ground], options)} |", flush=True)
+    if ground != "simulated" and ("" in options.rows or "healthy" in options.rows):
+        print("\n| Healthy run | With a pose | Lost | Worst error over 2 s, m (its own) | Ratio |")
+        print("|---|---|---|---|---|")
+        for sequence, estimator in sorted(GROUNDS[ground]):
+            run = real_runs.fly(sequence, estimator)
+            print(
+                f"| {sequence}, {estimator} | {run.share:.1%} | {run.losses} "
+                f"| {run.error:.2f} ({run.own_error:.2f}) | {run.ratio:.2f} |",
+                flush=True,
+            )
+            for event in run.events if options.verbose else ():
+                print(f"  {event}", file=sys.stderr)

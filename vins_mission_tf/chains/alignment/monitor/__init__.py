@@ -1,0 +1,8 @@
+"""Follows, doubts and takes back the odometry, and predicts. docs/monitor.md derives it."""
+
+from .faults import Doubt, Fault
+from .monitor import Monitor
+from .predictor import Motion, Predictor
+from .recovery import Source
+
+__all__ = ["Doubt", "Fault", "Monitor", "Motion", "Predictor", "Source"]
