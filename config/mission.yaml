@@ -50,6 +50,7 @@
 
     latch:
       # `auto`: the first rest. `service`: the first rest after a call to `mission/relatch`.
+      # `at_once`: as soon as the odometry has proved itself, even in flight, and after a loss.
       trigger: "auto"
       # Seconds of rest that are averaged.
       window: 1.0
