@@ -20,6 +20,9 @@
       # Seconds added to an odometry stamp to reach the attitude's clock. Unset: the file's `td`,
       # except on `imu_propagate`, `odomimu` and `poseimu`.
       # time_offset: 0.0
+      # The same body's pose after loop closure, such as VINS-Fusion's `odometry_rect`. It moves
+      # `mission` in TF's `map`, and never reaches the autopilot.
+      corrected_topic: ""
 
     attitude:
       # Imu, PoseStamped or `px4_msgs/VehicleAttitude`.

@@ -1,95 +1,8 @@
-"""The parameters of the aircraft's chains."""
+"""The parameters of the mission frame and of the aircraft's outputs."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from ..geometry import Vector
-from .declare import boolean, choice, frame, matching, number, parameter, path, topic, triple
-
-
-@dataclass(frozen=True)
-class Vins:
-    topic: str = parameter(
-        "odometry",
-        topic,
-        "Odometry, PoseStamped, PoseWithCovarianceStamped or TransformStamped.",
-    )
-    config: Path | None = parameter(
-        None, path, "VINS's own YAML, or a Kalibr or OpenVINS chain. Gives `X_SC`, `imu` and `td`."
-    )
-    pose_of: str | None = parameter(
-        None,
-        choice("body", "camera", "aircraft"),
-        "Whose pose the topic carries: VINS's `body`, the optical `camera`, or the `aircraft`. "
-        "Unset: `camera` for a topic called `camera_pose`, else `body`.",
-    )
-    gravity_aligned: bool | None = parameter(
-        None, boolean, "Whether VINS's world has z up. Unset: the file's `imu`, else false."
-    )
-    twist_in: str | None = parameter(
-        None,
-        choice("world", "body"),
-        "The axes of the topic's velocity: `world` (VINS) or `body` (OpenVINS, Isaac). "
-        "Unset: whichever agrees with the poses.",
-    )
-    time_offset: float | None = parameter(
-        None,
-        number(-4e9, 4e9, "s"),
-        "Seconds added to an odometry stamp to reach the attitude's clock. "
-        "Unset: the file's `td`, except on `imu_propagate`, `odomimu` and `poseimu`.",
-    )
-
-
-@dataclass(frozen=True)
-class AttitudeSource:
-    topic: str = parameter(
-        "mavros/imu/data", topic, "Imu, PoseStamped or `px4_msgs/VehicleAttitude`."
-    )
-    convention: str | None = parameter(
-        None,
-        choice("enu_flu", "ned_frd"),
-        "`enu_flu` or `ned_frd`. Unset: `ned_frd` for px4_msgs, else `enu_flu`.",
-    )
-
-
-@dataclass(frozen=True)
-class FlightImu:
-    topic: str = parameter("mavros/imu/data_raw", topic, "Imu or `px4_msgs/SensorCombined`.")
-    axes: str | None = parameter(
-        None,
-        choice("flu", "frd"),
-        "`flu` or `frd`. Unset: `frd` for px4_msgs and for a frame called `*_ned` or `*_frd`.",
-    )
-
-
-@dataclass(frozen=True)
-class CameraImu:
-    topic: str | None = parameter(
-        None,
-        topic,
-        "The camera's Imu, in optical axes. Unset: `camera/camera/imu` if the mount is known.",
-    )
-    xyz: Vector = parameter(
-        (-0.01174, -0.00552, 0.0051), triple(1, "m"), "Its place in `camera_link`, in metres."
-    )
-
-
-@dataclass(frozen=True)
-class Mount:
-    xyz: Vector = parameter(
-        (0.0, 0.0, 0.0),
-        triple(3, "m"),
-        "The left camera's place in `base_link`: metres forward, left and up.",
-    )
-    rpy_deg: Vector | None = parameter(
-        None,
-        triple(360, "degrees"),
-        "Roll, pitch and yaw of `camera_link`. Positive pitch looks down. "
-        "Needed wherever the camera is used.",
-    )
-    from_vins: bool = parameter(
-        False, boolean, "True where VINS runs on the flight controller's IMU: `X_SC` is the mount."
-    )
+from .declare import choice, frame, matching, number, parameter, topic
 
 
 @dataclass(frozen=True)
@@ -109,31 +22,6 @@ class Latch:
     max_mount_error_deg: float = parameter(
         5.0, number(1, 30, "degrees"), "Disagreement with gravity that blocks the latch."
     )
-
-
-@dataclass(frozen=True)
-class Guard:
-    timeout: float = parameter(
-        0.24, number(0.05, 2, "s"), "Seconds without odometry after which all output stops."
-    )
-    max_age: float = parameter(
-        0.5, number(0.05, 2, "s"), "Odometry later than this many seconds is not passed on."
-    )
-    max_step: float = parameter(
-        0.5, number(0.1, 5, "m"), "Metres from the predicted position that count as a jump."
-    )
-    max_speed: float = parameter(
-        40.0, number(1, 200, "m/s"), "A speed in m/s that only a runaway reaches."
-    )
-
-
-@dataclass(frozen=True)
-class CovarianceFloor:
-    position: float = parameter(
-        0.1, number(1e-4, 10, "m"), "Standard deviation in metres, where the source gives none."
-    )
-    orientation: float = parameter(0.05, number(1e-4, 1, "rad"), "The same in radians.")
-    velocity: float = parameter(0.15, number(1e-4, 10, "m/s"), "The same in m/s.")
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..geometry import Vector
-from . import mission
+from . import mission, sources
 from .carla import Carla
 from .declare import Declaration
+from .guard import CovarianceFloor, Guard
 from .pico import Pico
 
 
@@ -24,14 +25,14 @@ class Context:
 @dataclass(frozen=True)
 class Settings:
     context: Context = field(default_factory=Context)
-    vins: mission.Vins = field(default_factory=mission.Vins)
-    attitude: mission.AttitudeSource = field(default_factory=mission.AttitudeSource)
-    flight_imu: mission.FlightImu = field(default_factory=mission.FlightImu)
-    camera_imu: mission.CameraImu = field(default_factory=mission.CameraImu)
-    mount: mission.Mount = field(default_factory=mission.Mount)
+    vins: sources.Vins = field(default_factory=sources.Vins)
+    attitude: sources.AttitudeSource = field(default_factory=sources.AttitudeSource)
+    flight_imu: sources.FlightImu = field(default_factory=sources.FlightImu)
+    camera_imu: sources.CameraImu = field(default_factory=sources.CameraImu)
+    mount: sources.Mount = field(default_factory=sources.Mount)
     latch: mission.Latch = field(default_factory=mission.Latch)
-    guard: mission.Guard = field(default_factory=mission.Guard)
-    covariance: mission.CovarianceFloor = field(default_factory=mission.CovarianceFloor)
+    guard: Guard = field(default_factory=Guard)
+    covariance: CovarianceFloor = field(default_factory=CovarianceFloor)
     fast_odometry: mission.FastOdometry = field(default_factory=mission.FastOdometry)
     acceleration: mission.Acceleration = field(default_factory=mission.Acceleration)
     autopilot: mission.Autopilot = field(default_factory=mission.Autopilot)

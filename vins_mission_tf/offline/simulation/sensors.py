@@ -11,8 +11,8 @@ from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import GRAVITY
 from ...geometry.vector import ZERO, add, scale, sub, vector
 from ...samples import SECOND, Attitude, Imu, Odometry, nanoseconds
-from ...settings.mission import CameraImu
 from ...settings.rig import X_LINK_C
+from ...settings.sources import CameraImu
 from .flight import Flight
 
 EPOCH = 1_700_000_000 * SECOND

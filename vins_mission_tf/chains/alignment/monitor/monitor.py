@@ -10,7 +10,7 @@ from ....geometry.vector import ZERO, norm, scale, sub
 from ....ports import StampedInput
 from ....samples import SECOND, EventKind, Odometry, StampedPose, nanoseconds
 from ....settings import Rig
-from ....settings.mission import Guard
+from ....settings.guard import Guard
 from ...inertial import ImuFrontEnd
 from ...sensors import Sensors
 from .bank import FilterBank

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ....geometry import Pose, Rotation, Vector
 from ....geometry.vector import add_scaled, dot, norm, scale, sub
 from ....samples import SECOND
-from ....settings.mission import Guard
+from ....settings.guard import Guard
 from . import model
 from .bank import FilterBank, Test
 from .faults import Fault
