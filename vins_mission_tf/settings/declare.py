@@ -57,7 +57,7 @@ def matching(pattern: str, expected: str) -> Parser:
     return parse
 
 
-topic = matching(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", 'a ROS topic name, or "" for none')
+topic_name = matching(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", 'a ROS topic name, or "" for none')
 frame = matching(r"[\w.-][\w./-]*", "a frame name without spaces or a leading slash")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .declare import choice, frame, matching, number, parameter, topic
+from .declare import choice, frame, matching, number, parameter, topic_name
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Acceleration:
 class Autopilot:
     armed_topic: str = parameter(
         "",
-        topic,
+        topic_name,
         "Bool, `mavros_msgs/State` or `px4_msgs/VehicleControlMode`. With it, the origin follows "
         "the aircraft until the first arming and is latched only while disarmed.",
     )
@@ -61,7 +61,7 @@ class Autopilot:
         "Send the pose to the autopilot: `mavros` or `px4`.",
     )
     feed_topic: str | None = parameter(
-        None, topic, "Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`."
+        None, topic_name, "Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`."
     )
 
 

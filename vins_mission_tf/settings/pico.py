@@ -15,7 +15,7 @@ from .declare import (
     parameter,
     path,
     text,
-    topic,
+    topic_name,
     triple,
 )
 
@@ -46,16 +46,18 @@ class Pico:
     )
     sdk: bool = parameter(False, boolean, "Read the `xrobotoolkit-sdk` package, and no topic.")
     log: Path | None = parameter(None, path, "Play the headset app's log, and read no topic.")
-    xr_topic: str = parameter("xr_pose", topic, "The vendor's `xr_msgs/Custom`.")
-    head_topic: str = parameter("vr/head", topic, "PoseStamped, in the headset's axes.")
-    left_controller_topic: str = parameter("vr/left_controller", topic, "PoseStamped.")
-    right_controller_topic: str = parameter("vr/right_controller", topic, "PoseStamped.")
-    left_joy_topic: str = parameter("vr/left_joy", topic, "Joy, laid out as `pico/left_joy` is.")
-    right_joy_topic: str = parameter("vr/right_joy", topic, "Joy.")
-    body_topic: str = parameter("vr/body", topic, "PoseArray of 24 joints.")
-    left_hand_topic: str = parameter("vr/left_hand", topic, "PoseArray of 26 joints.")
-    right_hand_topic: str = parameter("vr/right_hand", topic, "PoseArray of 26 joints.")
-    trackers_topic: str = parameter("vr/trackers", topic, "PoseArray of up to 5 trackers.")
+    xr_topic: str = parameter("xr_pose", topic_name, "The vendor's `xr_msgs/Custom`.")
+    head_topic: str = parameter("vr/head", topic_name, "PoseStamped, in the headset's axes.")
+    left_controller_topic: str = parameter("vr/left_controller", topic_name, "PoseStamped.")
+    right_controller_topic: str = parameter("vr/right_controller", topic_name, "PoseStamped.")
+    left_joy_topic: str = parameter(
+        "vr/left_joy", topic_name, "Joy, laid out as `pico/left_joy` is."
+    )
+    right_joy_topic: str = parameter("vr/right_joy", topic_name, "Joy.")
+    body_topic: str = parameter("vr/body", topic_name, "PoseArray of 24 joints.")
+    left_hand_topic: str = parameter("vr/left_hand", topic_name, "PoseArray of 26 joints.")
+    right_hand_topic: str = parameter("vr/right_hand", topic_name, "PoseArray of 26 joints.")
+    trackers_topic: str = parameter("vr/trackers", topic_name, "PoseArray of up to 5 trackers.")
     tracker_serials: str = parameter(
         "",
         text,
@@ -91,11 +93,11 @@ class Pico:
     left_home_rpy_deg: Vector | None = parameter(
         None, _angles, "The left target's home roll, pitch and yaw."
     )
-    left_servo_topic: str = parameter("", topic, "The left target is also published here.")
+    left_servo_topic: str = parameter("", topic_name, "The left target is also published here.")
     right_end_effector: str = parameter("", _optional_frame, "As for the left hand.")
     right_home_xyz: Vector | None = parameter(None, _position, "As for the left hand.")
     right_home_rpy_deg: Vector | None = parameter(None, _angles, "As for the left hand.")
-    right_servo_topic: str = parameter("", topic, "As for the left hand.")
+    right_servo_topic: str = parameter("", topic_name, "As for the left hand.")
     workspace_min: Vector | None = parameter(
         None, _position, "The lowest x, y and z of a target, in metres. Unset: no limit."
     )

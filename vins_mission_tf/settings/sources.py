@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..geometry import Vector
-from .declare import boolean, choice, number, parameter, path, topic, triple
+from .declare import boolean, choice, number, parameter, path, topic_name, triple
 
 
 @dataclass(frozen=True)
 class Vins:
     topic: str = parameter(
         "odometry",
-        topic,
+        topic_name,
         "Odometry, PoseStamped, PoseWithCovarianceStamped or TransformStamped.",
     )
     config: Path | None = parameter(
@@ -40,7 +40,7 @@ class Vins:
     )
     corrected_topic: str = parameter(
         "",
-        topic,
+        topic_name,
         "The same body's pose after loop closure, such as VINS-Fusion's `odometry_rect`. "
         "It moves `mission` in TF's `map`, and never reaches the autopilot.",
     )
@@ -49,7 +49,7 @@ class Vins:
 @dataclass(frozen=True)
 class AttitudeSource:
     topic: str = parameter(
-        "mavros/imu/data", topic, "Imu, PoseStamped or `px4_msgs/VehicleAttitude`."
+        "mavros/imu/data", topic_name, "Imu, PoseStamped or `px4_msgs/VehicleAttitude`."
     )
     convention: str | None = parameter(
         None,
@@ -60,7 +60,7 @@ class AttitudeSource:
 
 @dataclass(frozen=True)
 class FlightImu:
-    topic: str = parameter("mavros/imu/data_raw", topic, "Imu or `px4_msgs/SensorCombined`.")
+    topic: str = parameter("mavros/imu/data_raw", topic_name, "Imu or `px4_msgs/SensorCombined`.")
     axes: str | None = parameter(
         None,
         choice("flu", "frd"),
@@ -72,7 +72,7 @@ class FlightImu:
 class CameraImu:
     topic: str | None = parameter(
         None,
-        topic,
+        topic_name,
         "The camera's Imu, in optical axes. Unset: `camera/camera/imu` if the mount is known.",
     )
     xyz: Vector = parameter(
