@@ -51,7 +51,7 @@ def test_troubleshooting_quotes_real_messages():
 
 
 def test_every_fault_is_listed():
-    assert [name for name in FAULTS if f"`{name}`" not in PAGES["replay-and-check.md"]] == []
+    assert [name for name in FAULTS if f"`{name}`" not in PAGES["check.md"]] == []
 
 
 def test_the_python_examples():

@@ -307,7 +307,7 @@ def test_the_users_own_file_is_never_overwritten(simulated):
 
 
 def test_the_manual_lists_every_kind():
-    manual = (ROOT / "docs/replay-and-check.md").read_text()
+    manual = (ROOT / "docs/check.md").read_text()
     assert [kind for kind in Kind if f"| `{kind.value}` |" not in manual] == []
 
 

@@ -13,7 +13,7 @@ HOW_TO_MOVE = (
 
 
 class Kind(Enum):
-    """docs/replay-and-check.md explains each value."""
+    """docs/check.md explains each value."""
 
     DAMAGED_BAG = "damaged_bag"
     BAD_MESSAGES = "bad_messages"
