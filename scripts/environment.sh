@@ -77,6 +77,8 @@ prepare_python() {
         fi
     fi
     install_into "$VENV" "$ROOT"/scripts/requirements{,-tools}.txt
+    "$VENV/bin/python" -c 'import rotorpy' 2>/dev/null ||
+        "$VENV/bin/python" -m pip install -q --no-deps -r "$ROOT/scripts/requirements-rotorpy.txt"
 }
 
 prepare_oldest_python() {
