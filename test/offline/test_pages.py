@@ -71,7 +71,8 @@ def test_the_report_opens_offline_with_the_verdict_first_and_names_as_text(tmp_p
     page = open_page(tmp_path / "out/report.html", tmp_path)
     assert (page["problems"], page["plots"], page["blank"]) == ([], ["path", "above", "series"], 0)
     assert re.match(r"This recording has a problem\s+runaway: it has strayed", page["text"])
-    assert all(words in page["text"] for words in (bag.name, "Input latency", "Velocity (m/s)"))
+    titles = ("Input latency", "Velocity (m/s)", "Heading", "frame count", "test ratio")
+    assert all(words in page["text"] for words in (bag.name, *titles))
 
 
 @needs_browser

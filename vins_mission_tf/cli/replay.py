@@ -4,6 +4,7 @@ import argparse
 import sys
 from typing import Any
 
+from ..samples import EventKind
 from ..settings.declare import finite
 from .arguments import Commands, add_command, add_recording, checked, path, settings_of
 
@@ -11,7 +12,7 @@ MAX_EVENTS_SHOWN = 30
 
 
 def add_to(commands: Commands) -> None:
-    parser = add_command(commands, "replay", "Run the nodes' chains on a recording.", _run)
+    parser = add_command(commands, "replay", "Run the nodes' code on a recording.", _run)
     add_recording(parser)
     parser.add_argument("--out", type=path, required=True, metavar="DIR")
     parser.add_argument(
@@ -29,11 +30,12 @@ def add_to(commands: Commands) -> None:
 
 def _run(options: argparse.Namespace) -> int:
     from ..offline.replay import replay
+    from ..offline.summary import BAG_EVENT, scope_of_verdict
 
     overrides: dict[str, object] = {} if options.latch_at is None else {"latch.trigger": "service"}
     settings = settings_of(options, overrides)
     summary = replay(options.bag, settings, options.out, options.latch_at, options.truth)
-    events = [event for event in summary["events"] if event["kind"] not in ("waiting", "bag")]
+    events = [e for e in summary["events"] if e["kind"] not in (EventKind.WAITING, BAG_EVENT)]
     for event in events[:MAX_EVENTS_SHOWN]:
         seconds = round(event["t"] - summary["start"], 2) + 0.0
         print(f"{seconds:9.2f} s  {event['kind']}: {event['detail']}")
@@ -44,7 +46,9 @@ def _run(options: argparse.Namespace) -> int:
             print(f"{topic}: dropped {count} of {counts['received']}: {reason}")
     if "truth" in summary:
         print(_against_truth(summary["truth"]))
-    remarks = [event["detail"] for event in summary["events"] if event["kind"] == "bag"]
+    if scope := scope_of_verdict(summary):
+        print(scope)
+    remarks = [event["detail"] for event in summary["events"] if event["kind"] == BAG_EVENT]
     for problem in dict.fromkeys(remarks + summary["problems"]):
         print(problem, file=sys.stderr)
     print(f"{'OK' if summary['ok'] else 'PROBLEM'}: see {options.out / 'report.html'}")

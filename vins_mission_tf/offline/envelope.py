@@ -1,4 +1,4 @@
-"""A long series in bounded memory, without losing its spikes."""
+"""Thins a long series for plotting, in bounded memory and without losing its spikes."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from ..geometry import Array
 
-BUCKETS = 700
+BUCKETS = 700  # about one for each pixel of a plot
 MAX_GAPS = 1000
-GAP = 0.3
+MAX_STEP_S = 0.3  # a longer time between two rows is a hole
 
 
 class Envelope:
-    """Keeps every row of a short series. Of a long one, those with a bucket's extremes."""
+    """Keeps a short series whole. Cuts a long one into buckets, and keeps each one's extremes."""
 
     def __init__(self, columns: Sequence[str]) -> None:
         self.columns = columns
@@ -21,9 +21,9 @@ class Envelope:
         self.gaps: list[float] = []
         """The last time before each hole, where a line must break."""
 
-    def extend(self, times: Array, values: Array, gap: float = GAP) -> None:
+    def extend(self, times: Array, values: Array, max_step_s: float = MAX_STEP_S) -> None:
         joined = np.concatenate([self.times[-1:], times])
-        self.gaps = (self.gaps + joined[:-1][np.diff(joined) > gap].tolist())[:MAX_GAPS]
+        self.gaps = (self.gaps + joined[:-1][np.diff(joined) > max_step_s].tolist())[:MAX_GAPS]
         self.times = np.concatenate([self.times, times])
         self.values = np.concatenate([self.values, values])
         if len(self.times) > 3 * BUCKETS * len(self.columns):

@@ -3,28 +3,27 @@
 import json
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
+from ..chains.alignment import AlignmentChain
 from ..chains.chain import Chain
 from ..chains.mission import mission_chains
 from ..chains.pico import PicoChain
-from ..samples import SECOND, Event, nanoseconds
+from ..samples import SECOND, nanoseconds
 from ..settings import Settings
 from ..wire.pico_log import LOG_TYPE, read_log
 from .bags import BagWriter, Part, Recording, open_bag
+from .coverage import Coverage
 from .files import as_utf8, output_folder
 from .host import ReplayHost
 from .peek import match_recorder_clock
 from .progress import with_progress
 from .recorders import record_bag, record_tables
 from .report import Observer, flight_report
-from .tables import TRAJECTORY, Table
+from .summary import Summary, summarise
+from .tables import TRAJECTORY
 from .truth import compare_with_truth, read_truth
 
-SUMMARY_VERSION = 1
 LOG_SUFFIXES = (".txt", ".json", ".jsonl", ".log")
-
-Summary = dict[str, Any]
 
 
 def replay(
@@ -79,13 +78,16 @@ def _replay(
     )
     with output_folder(out, "replay", [recording.path, *(track.files if track else ())]) as folder:
         observer = Observer(host)
+        coverage = next((Coverage(c) for c in chains if isinstance(c, AlignmentChain)), None)
+        if coverage:
+            host.each_tick.append(coverage.tick)
         with ExitStack() as stack:
             record_bag(host, stack.enter_context(BagWriter(folder / "bag")), recording.start)
             tables = record_tables(host, stack, folder)
             host.run(messages, receivers)
         if not any(port.accepted or port.drops for port in host.inputs):
             raise recording.error("holds no message on any input topic")
-        summary = _summary(host, recording, tables)
+        summary = summarise(host, recording, tables, coverage)
         plots = {name: table.envelope for name, table in tables.items()}
         if track:
             summary["truth"] = None
@@ -93,7 +95,7 @@ def _replay(
                 latches = [latch["t"] for latch in summary["latches"]]
                 summary["truth"], truth_plots = compare_with_truth(track, folder, latches)
                 plots |= truth_plots
-        page = flight_report(summary, plots, observer)
+        page = flight_report(summary, plots, observer, coverage.gaps if coverage else [])
         (folder / "report.html").write_bytes(as_utf8(page))
         (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
     return summary
@@ -118,35 +120,3 @@ def _request_latch(host: ReplayHost, recording: Recording, seconds: float) -> No
             services.pop()(now)
 
     host.each_tick.append(call)
-
-
-def _summary(host: ReplayHost, recording: Recording, written: dict[str, Table]) -> Summary:
-    def entry(event: Event) -> dict[str, object]:
-        return {"t": event.stamp / SECOND, "kind": event.kind, "detail": event.detail}
-
-    problems = [problem for chain in host.chains if (problem := chain.shortfall(host.now))]
-    problems += recording.damage
-    remarks = [{"t": host.now / SECOND, "kind": "bag", "detail": r} for r in recording.remarks]
-    vr = [c.tracking_summary(host.now) for c in host.chains if isinstance(c, PicoChain)]
-    return {
-        "version": SUMMARY_VERSION,
-        "ok": not problems,
-        "problems": problems,
-        "recording": recording.path.name,
-        "start": recording.start / SECOND,
-        "end": host.now / SECOND,
-        "latches": [{"t": e.stamp / SECOND, **e.values} for e in host.events if e.kind == "latch"],
-        "resets": sum(event.kind == "reset" for event in host.events),
-        "vr_devices": vr[0] if vr else {},
-        "events": [*map(entry, host.events), *remarks],
-        "inputs": {
-            port.topic: {
-                "received": port.accepted + port.drops.total(),
-                "dropped": port.drops.total(),
-                "reasons": dict(port.drops),
-            }
-            for port in host.inputs
-        },
-        "rows": {file: table.rows for file, table in written.items()},
-        "status": {chain.name: chain.status(host.now).message for chain in host.chains},
-    }

@@ -76,6 +76,10 @@ class AlignmentChain(Chain):
     def state(self) -> State:
         return self._machine.state
 
+    def armed(self, now: int) -> bool | None:
+        """None while it is not known."""
+        return self._sensors.arming.armed(now)
+
     def attitude_agreement(self) -> dict[str, float]:
         """Degrees between the pose and the autopilot's attitude, while there are both."""
         return self._attitude_watch.degrees() if self.state is State.READY else {}

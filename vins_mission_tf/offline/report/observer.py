@@ -1,5 +1,6 @@
-"""What a report needs beyond the tables: the inputs' timing and the attitude's agreement."""
+"""Collects what the report plots beyond the CSV files, such as rates, latency and yaw."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -7,15 +8,18 @@ import numpy as np
 from ...chains.alignment import AlignmentChain
 from ...chains.chain import Every
 from ...ports import StampedInput
-from ...samples import SECOND
-from ..envelope import Envelope
+from ...samples import SECOND, Odometry
+from ..envelope import MAX_STEP_S, Envelope
 from ..host import ReplayHost
 
 BLOCK_ROWS = 4096
 
 
 class _Series:
-    def __init__(self) -> None:
+    """Values over time. Its line breaks at a hole that is longer than `max_step_s`."""
+
+    def __init__(self, max_step_s: float = 1.5) -> None:
+        self._max_step_s = max_step_s
         self._envelope = Envelope(["value"])
         self._rows: list[tuple[float, float]] = []
 
@@ -27,12 +31,12 @@ class _Series:
     def envelope(self) -> Envelope:
         if self._rows:
             rows, self._rows = np.array(self._rows), []
-            self._envelope.extend(rows[:, 0], rows[:, 1:], gap=1.5)
+            self._envelope.extend(rows[:, 0], rows[:, 1:], self._max_step_s)
         return self._envelope
 
 
 class Observer:
-    """Each attribute holds series by name."""
+    """The dictionaries hold series by name, with one value a second."""
 
     def __init__(self, host: ReplayHost) -> None:
         self.rate: dict[str, _Series] = defaultdict(_Series)
@@ -47,6 +51,18 @@ class Observer:
         self._aligners = [chain for chain in host.chains if isinstance(chain, AlignmentChain)]
         self._timer, self._then = Every(SECOND), 0
         host.each_tick.append(self._tick)
+        self.yaw = _Series(MAX_STEP_S)
+        self.frame_counts: list[tuple[float, int]] = []
+        """The time in seconds and the value of each `mission/frame_count`."""
+        resolve = host.chains[0].settings.resolve
+        for port in host.outputs:
+            if port.topic == resolve("mission/odometry"):
+                host.listen(port, self._on_odometry)
+            elif port.topic == resolve("mission/frame_count"):
+                host.listen(port, lambda n: self.frame_counts.append((host.now / SECOND, n)))
+
+    def _on_odometry(self, odometry: Odometry) -> None:
+        self.yaw.add(odometry.stamp, math.degrees(odometry.pose.R.yaw()))
 
     def _tick(self, now: int) -> None:
         for port in self._ports:
