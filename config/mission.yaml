@@ -9,12 +9,13 @@
       topic: "camera_pose"
       # VINS's own YAML, or a Kalibr or OpenVINS chain. Gives `X_SC`, `imu` and `td`.
       # config: "~/vins/config/my_drone.yaml"
-      # Whose pose the topic carries: VINS's `body`, the optical `camera`, or the `aircraft`.
-      # Unset: `camera` for a topic called `camera_pose`, else `body`.
+      # Whose pose the topic carries: VINS's `body`; the `camera`, in optical axes; a `sensor`
+      # with x forward, y left and z up, such as a lidar; or the `aircraft`. Unset: `camera` for a
+      # topic called `camera_pose`, else `body`.
       # pose_of: "body"
       # Whether VINS's world has z up. Unset: the file's `imu`, else false.
       # gravity_aligned: true
-      # The axes of the topic's velocity: `world` (VINS) or `body` (OpenVINS, Isaac). Unset:
+      # The axes of the topic's velocity: `world` (VINS) or `body` (OpenVINS, T265, ZED). Unset:
       # whichever agrees with the poses.
       # twist_in: "world"
       # Seconds added to an odometry stamp to reach the attitude's clock. Unset: the file's `td`,
@@ -37,16 +38,22 @@
       # axes: "flu"
 
     camera_imu:
-      # The camera's Imu, in optical axes. Unset: `camera/camera/imu` if the mount is known.
+      # The Imu inside the camera or the `sensor`. Unset: `camera/camera/imu` if the file has a
+      # camera's mount, else none.
       # topic: "camera/camera/imu"
-      # Its place in `camera_link`, in metres.
-      xyz: [-0.01174, -0.00552, 0.0051]
+      # Its place in `camera_link`, in metres. Unset: as in a D435i; zero for a `sensor`.
+      # xyz: [-0.01174, -0.00552, 0.0051]
+      # Roll, pitch and yaw of its axes in `camera_link`. Unset: optical axes, which are [-90, 0,
+      # -90]; zero for a `sensor`.
+      # rpy_deg: [-90.0, 0.0, -90.0]
+      # The unit of its acceleration: `m/s2`, or `g` for a Livox.
+      units: "m/s2"
 
     mount:
-      # The left camera's place in `base_link`: metres forward, left and up.
+      # Where the left camera, or the `sensor`, is in `base_link`: metres forward, left and up.
       xyz: [0.0, 0.0, 0.0]
-      # Roll, pitch and yaw of `camera_link`. Positive pitch looks down. Needed wherever the
-      # camera is used.
+      # Its roll, pitch and yaw. Positive pitch looks down, and a roll of 180 is upside down.
+      # Needed wherever the camera or the sensor is used.
       rpy_deg: [0.0, 0.0, 0.0]
       # True where VINS runs on the flight controller's IMU: `X_SC` is the mount.
       from_vins: false

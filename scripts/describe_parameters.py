@@ -26,6 +26,8 @@ EXAMPLES = {
     "attitude.convention": "enu_flu",
     "flight_imu.axes": "flu",
     "camera_imu.topic": "camera/camera/imu",
+    "camera_imu.xyz": [-0.01174, -0.00552, 0.0051],
+    "camera_imu.rpy_deg": [-90.0, 0.0, -90.0],
     "autopilot.feed_topic": "mavros/odometry/out",
     "tf.prefix": "uav1/",
     "pico.log": "trackingData.txt",

@@ -9,10 +9,20 @@ import pytest
 import yaml
 
 from support import DATA, needs_data, real
-from support.check import TRUE_XYZ, bench, check, each, kinds, mount_error, params_with, pose
+from support.check import (
+    TRUE_XYZ,
+    bench,
+    check,
+    each,
+    kinds,
+    mount_error,
+    params_with,
+    pose,
+    renamed,
+    without,
+)
 from support.cli import cli, write_bag
 from vins_mission_tf.geometry import Pose, Rotation
-from vins_mission_tf.offline.bags import BagWriter, open_bag
 from vins_mission_tf.offline.check import excerpts
 from vins_mission_tf.offline.simulation import Flight, inject
 from vins_mission_tf.offline.simulation.sensors import (
@@ -30,10 +40,6 @@ AS_AIRCRAFT = {"vins.pose_of": "aircraft"}
 
 def scaled(factor):
     return pose(lambda X: Pose(tuple(factor * x for x in X.p), X.R))
-
-
-def without(data, topic):
-    return {name: rows for name, rows in data.items() if name != topic}
 
 
 def assert_found(verdict, xyz, scale, within):
@@ -151,13 +157,6 @@ def test_a_healthy_run_has_no_fault(run):
     assert kinds(check(params.parent / "bag", params)) == []
 
 
-def renamed(source, path, name):
-    with open_bag(source) as bag, BagWriter(path) as copy:
-        for topic, receipt, raw in bag.messages(bag.topics):
-            copy.topic(name if topic == ODOMETRY else topic, bag.topics[topic])(receipt, raw)
-    return path
-
-
 def body_twist(sample):
     return sample._replace(linear=sample.pose.R.inverse().apply(sample.linear))
 
@@ -182,7 +181,9 @@ RIGS = {
 @pytest.mark.parametrize("rig", RIGS)
 def test_a_proposal_passes_its_own_check(tmp_path, rig):
     topic, change, calibration = RIGS[rig]
-    bag = renamed(write_bag(tmp_path / "source", change(bench())), tmp_path / "bag", topic)
+    bag = renamed(
+        write_bag(tmp_path / "source", change(bench())), tmp_path / "bag", {ODOMETRY: topic}
+    )
     proposal = json.loads(cli("check", bag, "--json", "--write-params", tmp_path / "new.yaml").out)
     assert (proposal["ok"], list(proposal["asks"])) == (True, ["vins.config"] * bool(calibration))
     if calibration:
@@ -196,7 +197,10 @@ def test_a_proposal_passes_its_own_check(tmp_path, rig):
 
 def test_a_proposal_from_rest_asks_for_the_mount_and_prints_a_readable_file(tmp_path):
     data = {topic: rows[: len(rows) // 4] for topic, rows in bench().items()}
-    out = cli("check", renamed(write_bag(tmp_path / "a", data), tmp_path / "b", "/camera_pose")).out
+    out = cli(
+        "check",
+        renamed(write_bag(tmp_path / "a", data), tmp_path / "b", {ODOMETRY: "/camera_pose"}),
+    ).out
     assert "# Usable as attitude.topic: /mavros/imu/data\n" in out
     assert "# Fill in mount.xyz, mount.rpy_deg, and check again. So far: NO-GO" in out
     assert yaml.safe_load(out)["/**"]["ros__parameters"]["vins"]["pose_of"] == "camera"
@@ -214,7 +218,7 @@ def test_of_a_long_recording_only_the_best_excerpts_are_kept(tmp_path, simulated
 def test_memory_is_flat():
     def peak(minutes):
         tracemalloc.start()
-        kept = excerpts.Excerpts()
+        kept = excerpts.Excerpts("vins", "attitude")
         for second in range(minutes * 60):
             kept.add("flight_imu", second * 10**9, (float(second),) * 200)
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()

@@ -10,6 +10,7 @@ import yaml
 from support.cli import cli
 from support.scene import rpy
 from support.waving import Waving
+from vins_mission_tf.offline.bags import BagWriter, open_bag
 from vins_mission_tf.offline.simulation import streams
 
 TRUE_MOUNT = rpy(0, 20, 0)
@@ -43,6 +44,17 @@ def params_with(folder, source, changes):
 
 def mount_error(verdict):
     return np.degrees((rpy(*verdict["mount_rpy_deg"]).inv() * TRUE_MOUNT).magnitude())
+
+
+def renamed(source, path, names):
+    with open_bag(source) as bag, BagWriter(path) as copy:
+        for topic, receipt, raw in bag.messages(bag.topics):
+            copy.topic(names.get(topic, topic), bag.topics[topic])(receipt, raw)
+    return path
+
+
+def without(data, topic):
+    return {name: rows for name, rows in data.items() if name != topic}
 
 
 def each(topic, change):

@@ -20,16 +20,15 @@ def static_tf_output() -> Output[Transforms]:
 
 
 def mount_frames(settings: Settings) -> list[Transform]:
-    """The mount and the optical rotation, which together are `X_BC`."""
-    X_BC, tf = Rig.from_settings(settings).X_BC, settings.tf
-    if X_BC is None:
-        return []
+    """The mount, and for a camera its optical frame."""
+    rig, tf = Rig.from_settings(settings), settings.tf
     base, link, optical = map(settings.frame, (tf.base_link, tf.camera_link, tf.camera_optical))
-    return [Transform(base, link, X_BC @ X_LINK_C.inverse()), Transform(link, optical, X_LINK_C)]
+    frames = [Transform(base, link, rig.X_B_LINK)] if rig.X_B_LINK else []
+    return [*frames, Transform(link, optical, X_LINK_C)] if rig.X_BC else frames
 
 
 def carla_frames(settings: Settings) -> list[Transform]:
-    """AirSim's world, then each drone's frames. They are the simulator's, so take no prefix."""
+    """AirSim's world, then each drone's frames. They belong to the simulator: no prefix."""
     carla = settings.carla
     offset, _ = settings.carla_calibration()
     half_turn = Pose(R=R_FLU_FRD)

@@ -38,7 +38,7 @@ def _run(options: argparse.Namespace) -> int:
             options.write_params, options.params, settings, verdict.settings, verdict.calibration
         )
         left = ", ".join(finding.kind.value for finding in verdict.unfixed)
-        rest = f"; no parameter mends {left}" if left else ""
+        rest = f"; no parameter can fix {left}" if left else ""
         print(f"Wrote {options.write_params}{rest}", file=sys.stderr)
     return 1 if verdict.findings else 0
 
@@ -93,7 +93,11 @@ def _figures(verdict: "Verdict") -> list[_Figure]:
 
 def _fields(verdict: "Verdict") -> dict[str, object]:
     findings = [{"kind": f.kind.value, "detail": f.detail, "fix": f.fix} for f in verdict.findings]
-    fields: dict[str, object] = {"ok": not findings, "findings": findings}
+    fields: dict[str, object] = {
+        "ok": not findings,
+        "findings": findings,
+        "notices": verdict.notices,
+    }
     not_measured = {}
     for key, sigma_key, _, _, measured in _figures(verdict):
         fields |= {key: measured.value, sigma_key: measured.sigma}
@@ -111,6 +115,7 @@ def _as_text(verdict: "Verdict") -> str:
     lines = ["NO-GO" if verdict.findings else "GO"]
     for finding in verdict.findings:
         lines += [f"  {finding.kind.value}: {finding.detail}", f"    Fix: {finding.fix}"]
+    lines += [f"  Note: {notice}" for notice in verdict.notices]
     for _, _, label, unit, measured in _figures(verdict):
         shown = f"NOT MEASURED: {measured.why_not}"
         if measured.value is not None:

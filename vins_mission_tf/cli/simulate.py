@@ -15,7 +15,20 @@ def add_to(commands: Commands) -> None:
     parser.add_argument("--seed", type=int, default=0, help="chooses the flight and its noise")
     parser.add_argument("--duration", type=checked(number(1, 36000, "s")), default=20.0)
     parser.add_argument("--motion", choices=("fly", "yaw", "hover", "rest"), default="fly")
-    parser.add_argument("--stereo-only", action="store_true", help="VINS runs with imu: 0")
+    parser.add_argument(
+        "--stereo-only", action="store_true", help="the odometry's world is not level (imu: 0)"
+    )
+    parser.add_argument(
+        "--sensor", action="store_true", help="a lidar in place of VINS, for vins.pose_of: sensor"
+    )
+    parser.add_argument(
+        "--mount-rpy",
+        type=checked(number(-360, 360, "degrees")),
+        nargs=3,
+        default=(0.0, 20.0, 0.0),
+        metavar=("ROLL", "PITCH", "YAW"),
+        help="of the camera or the lidar, in degrees; default 0 20 0",
+    )
     parser.add_argument(
         "--fault",
         action="append",
@@ -43,7 +56,10 @@ def _run(options: argparse.Namespace) -> int:
         options.duration,
         motion=options.motion,
         gravity_aligned=not options.stereo_only,
+        sensor=options.sensor,
+        mount_rpy_deg=tuple(options.mount_rpy),
     )
     simulate(flight, options.out, faults)
-    print(f"Wrote bag/, params.yaml, vins.yaml and truth.csv in {options.out}")
+    files = "params.yaml" if options.sensor else "params.yaml, vins.yaml"
+    print(f"Wrote bag/, {files} and truth.csv in {options.out}")
     return 0

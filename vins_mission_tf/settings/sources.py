@@ -1,10 +1,20 @@
 """The parameters of the aircraft's sensors: their topics, axes and places."""
 
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
 from ..geometry import Vector
 from .declare import boolean, choice, number, parameter, path, topic_name, triple
+
+
+class PoseOf(Enum):
+    """The values of `vins.pose_of`."""
+
+    BODY = "body"
+    CAMERA = "camera"
+    AIRCRAFT = "aircraft"
+    SENSOR = "sensor"
 
 
 @dataclass(frozen=True)
@@ -19,8 +29,9 @@ class Vins:
     )
     pose_of: str | None = parameter(
         None,
-        choice("body", "camera", "aircraft"),
-        "Whose pose the topic carries: VINS's `body`, the optical `camera`, or the `aircraft`. "
+        choice(*(kind.value for kind in PoseOf)),
+        "Whose pose the topic carries: VINS's `body`; the `camera`, in optical axes; a `sensor` "
+        "with x forward, y left and z up, such as a lidar; or the `aircraft`. "
         "Unset: `camera` for a topic called `camera_pose`, else `body`.",
     )
     gravity_aligned: bool | None = parameter(
@@ -29,7 +40,7 @@ class Vins:
     twist_in: str | None = parameter(
         None,
         choice("world", "body"),
-        "The axes of the topic's velocity: `world` (VINS) or `body` (OpenVINS, Isaac). "
+        "The axes of the topic's velocity: `world` (VINS) or `body` (OpenVINS, T265, ZED). "
         "Unset: whichever agrees with the poses.",
     )
     time_offset: float | None = parameter(
@@ -73,10 +84,22 @@ class CameraImu:
     topic: str | None = parameter(
         None,
         topic_name,
-        "The camera's Imu, in optical axes. Unset: `camera/camera/imu` if the mount is known.",
+        "The Imu inside the camera or the `sensor`. "
+        "Unset: `camera/camera/imu` if the file has a camera's mount, else none.",
     )
-    xyz: Vector = parameter(
-        (-0.01174, -0.00552, 0.0051), triple(1, "m"), "Its place in `camera_link`, in metres."
+    xyz: Vector | None = parameter(
+        None,
+        triple(1, "m"),
+        "Its place in `camera_link`, in metres. Unset: as in a D435i; zero for a `sensor`.",
+    )
+    rpy_deg: Vector | None = parameter(
+        None,
+        triple(360, "degrees"),
+        "Roll, pitch and yaw of its axes in `camera_link`. "
+        "Unset: optical axes, which are [-90, 0, -90]; zero for a `sensor`.",
+    )
+    units: str = parameter(
+        "m/s2", choice("m/s2", "g"), "The unit of its acceleration: `m/s2`, or `g` for a Livox."
     )
 
 
@@ -85,13 +108,13 @@ class Mount:
     xyz: Vector = parameter(
         (0.0, 0.0, 0.0),
         triple(3, "m"),
-        "The left camera's place in `base_link`: metres forward, left and up.",
+        "Where the left camera, or the `sensor`, is in `base_link`: metres forward, left and up.",
     )
     rpy_deg: Vector | None = parameter(
         None,
         triple(360, "degrees"),
-        "Roll, pitch and yaw of `camera_link`. Positive pitch looks down. "
-        "Needed wherever the camera is used.",
+        "Its roll, pitch and yaw. Positive pitch looks down, and a roll of 180 is upside down. "
+        "Needed wherever the camera or the sensor is used.",
     )
     from_vins: bool = parameter(
         False, boolean, "True where VINS runs on the flight controller's IMU: `X_SC` is the mount."

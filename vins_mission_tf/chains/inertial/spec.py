@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from ...clocks import ComputerClock, TopicClock
 from ...geometry import Pose
+from ...geometry.conventions import G
+from ...geometry.vector import scale
 from ...ports import StampedInput
 from ...samples import Imu
 from ...settings import Rig, Settings
 from ..autopilot_input import autopilot_input
 
-# No drone's IMU reads beyond these, and one corrupt sample would throw every sum.
+# No drone's IMU reads beyond these, and one corrupt sample would spoil every integral.
 MAX_FORCE = 400.0  # m/s²
 MAX_RATE = 70.0  # rad/s
 
@@ -24,6 +26,8 @@ class ImuSpec:
     topic: str
     X_BI: Pose
     advice: str
+    force_unit: float = 1.0
+    """The topic's unit of acceleration, in m/s²."""
 
     def plausible_input(
         self,
@@ -31,7 +35,11 @@ class ImuSpec:
         handle: Callable[[Imu, int], None],
         clock: ComputerClock | None = None,
     ) -> StampedInput[Imu]:
+        """Its handler gets samples in SI units, without those that no IMU could have read."""
+
         def sift(sample: Imu, now: int) -> None:
+            if self.force_unit != 1.0:
+                sample = Imu(sample.stamp, sample.rate, scale(sample.force, self.force_unit))
             if math.hypot(*sample.force) < MAX_FORCE and math.hypot(*sample.rate) < MAX_RATE:
                 handle(sample, now)
             else:
@@ -56,5 +64,7 @@ def imu_specs(settings: Settings, rig: Rig) -> list[ImuSpec]:
         specs.append(ImuSpec("flight_imu", settings.resolve(topic), Pose(), advice))
     if rig.X_BI:
         topic = settings.resolve(rig.camera_imu_topic)
-        specs.append(ImuSpec("camera_imu", topic, rig.X_BI, "the mount, mount.rpy_deg"))
+        unit = G if settings.camera_imu.units == "g" else 1.0
+        advice = "the mount, mount.rpy_deg, and camera_imu.rpy_deg"
+        specs.append(ImuSpec("camera_imu", topic, rig.X_BI, advice, unit))
     return specs

@@ -1,4 +1,4 @@
-"""One reading of the user's set-up, and where the recording contradicts it."""
+"""One hypothesis about the user's set-up, and where the recording contradicts it."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -7,19 +7,22 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry import Array, Pose, Rotation
-from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, R_FLU_OPTICAL
+from ...chains.inertial.trust import MAX_FORCE_ERROR_AT_REST
+from ...geometry import Array, Rotation
+from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, G
 from ...geometry.vector import UP, angle_between, vector
 from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
-from ...settings.rig import X_LINK_C
+from ...settings.rig import imu_in_link
+from ...settings.sources import PoseOf
 from .. import quaternions as quat
 from .evidence import MIN_SPANS, Evidence
 from .fit import Fit, fine_offset
+from .series import Source
 
 MAX_MOUNT_ERROR = math.radians(3)
-# Raw IMUs are not calibrated as well as the mount must be.
-MAX_IMU_ERROR = math.radians(8)
+# The tilt at which the nodes refuse an IMU, in radians.
+MAX_IMU_ERROR = MAX_FORCE_ERROR_AT_REST / G
 
 Repair = Callable[[Array], Array]
 """Undoes a publisher's mistake in rows of quaternions."""
@@ -27,10 +30,6 @@ Repair = Callable[[Array], Array]
 
 def _same(q: Array) -> Array:
     return q
-
-
-def mount_angles(R_mount: Rotation) -> tuple[float, ...]:
-    return tuple(round(angle, 2) + 0.0 for angle in R_mount.rpy_deg())
 
 
 @dataclass(frozen=True)
@@ -55,19 +54,13 @@ class Case:
     def rig(self) -> Rig:
         return Rig.from_settings(self.settings, self.calibration)
 
-    @cached_property
-    def X_BC(self) -> Pose | None:
-        """What the file's mount says, in optical axes, also where it places no camera."""
-        if self.rig.X_BC or self.rig.pose_of == "aircraft":
-            return self.rig.X_BC
-        return self.rig.X_SB.inverse() @ X_LINK_C
-
     @property
     def repaired(self) -> bool:
         return (self.repair_odometry, self.repair_attitude) != (_same, _same)
 
-    def R_AB(self, offset: float) -> tuple[Array, Array]:
-        start, end = map(self.repair_attitude, self.evidence.R_AB(offset))
+    def R_AB(self, offset_s: float) -> tuple[Array, Array]:
+        """The attitude at the start and at the end of each span."""
+        start, end = map(self.repair_attitude, self.evidence.R_AB(offset_s))
         # The series was read in the other convention. The conversion is its own inverse.
         if "attitude.convention" in self.changes:
             start, end = (quat.product(R_ENU_NED, q, R_FLU_FRD) for q in (start, end))
@@ -75,7 +68,7 @@ class Case:
 
     @cached_property
     def _attitudes(self) -> tuple[Array, Array]:
-        return self.R_AB(self.evidence.offset)
+        return self.R_AB(self.evidence.offset_s)
 
     @cached_property
     def _turns_B(self) -> Array:
@@ -83,44 +76,52 @@ class Case:
 
     @cached_property
     def odometry(self) -> Fit:
-        """Its `R` is `R_BS`."""
+        """The odometry's turns against the attitude's. Its `R` is `R_BS`."""
         return Fit.of(
             quat.increments(*map(self.repair_odometry, self.evidence.R_WS)), self._turns_B
         )
 
     @cached_property
-    def imus(self) -> dict[str, Rotation]:
+    def imus(self) -> dict[Source, Rotation]:
         """`R_BI` as the settings have it, for the IMUs that are on and were recorded."""
-        claimed = {}
+        stated = {}
         if self.settings.flight_imu.topic:
-            claimed["flight_imu"] = R_FLU_FRD if "flight_imu.axes" in self.changes else Rotation()
+            flipped = "flight_imu.axes" in self.changes
+            stated[Source.FLIGHT_IMU] = R_FLU_FRD if flipped else Rotation()
         if self.rig.X_BI:
-            claimed["camera_imu"] = self.rig.X_BI.R
-        return {name: R for name, R in claimed.items() if self.has_recorded(name)}
+            stated[Source.CAMERA_IMU] = self.rig.X_BI.R
+        return {imu: R for imu, R in stated.items() if self._has_recorded(imu)}
 
-    def has_recorded(self, imu: str) -> bool:
+    def _has_recorded(self, imu: Source) -> bool:
         return imu in self.evidence.imus and len(self.evidence.imus[imu].turns) >= MIN_SPANS
 
     def timing(self) -> tuple[float, float] | None:
-        """The odometry's time offset and its uncertainty, if the motion shows them."""
+        """The odometry's time offset and its uncertainty in seconds, if the motion shows them."""
         return fine_offset(
-            self.odometry.a, lambda o: quat.increments(*self.R_AB(o)), self.evidence.offset
+            self.odometry.a, lambda o: quat.increments(*self.R_AB(o)), self.evidence.offset_s
         )
 
-    def gyro(self, name: str) -> Fit:
-        """Its `R` is `R_BI`. Taking out the means takes out the gyro's bias."""
-        covered, turns_I, _ = self.evidence.imus[name]
+    def gyro(self, imu: Source) -> Fit:
+        """Its `R` is `R_BI`. Subtracting the means removes the gyro's bias."""
+        covered, turns_I, _ = self.evidence.imus[imu]
         turns_B = self._turns_B[covered]
         return Fit.of(turns_I - turns_I.mean(axis=0), turns_B - turns_B.mean(axis=0))
 
-    def _gravity_error(self, name: str) -> float:
+    @cached_property
+    def camera_imu_axes(self) -> Rotation | None:
+        """`R_BI` as its gyro shows it, whatever the settings say; None if it does not show."""
+        gyro = self.gyro(Source.CAMERA_IMU) if self._has_recorded(Source.CAMERA_IMU) else None
+        return gyro.R if gyro and gyro.sigma is not None else None
+
+    def _gravity_error(self, imu: Source) -> float:
         """Taken in the world's axes, because only there do the accelerations cancel in the mean."""
-        covered, _, force_I = self.evidence.imus[name]
-        R_AI = quat.product(self._attitudes[0][covered], self.imus[name])
+        covered, _, force_I = self.evidence.imus[imu]
+        R_AI = quat.product(self._attitudes[0][covered], self.imus[imu])
         return angle_between(vector(quat.apply(R_AI, force_I).mean(axis=0)), UP)
 
     @cached_property
     def world_tilt(self) -> float:
+        """How far the odometry's world is from level, in radians."""
         return self.world_tilt_with(self.rig.X_SB.R)
 
     def world_tilt_with(self, R_SB: Rotation) -> float:
@@ -130,14 +131,14 @@ class Case:
 
     @cached_property
     def mount(self) -> tuple[Rotation, float] | None:
-        """`camera_link` in `base_link` as the recording shows it, with its uncertainty."""
-        if self.rig.pose_of != "aircraft" and self.X_BC:
-            fit, R_SC = self.odometry, self.rig.X_SB.R @ self.X_BC.R
-        elif "camera_imu" in self.imus:
-            fit, R_SC = self.gyro("camera_imu"), Rotation()
+        """`R_B_LINK` as the recording shows it, with its uncertainty."""
+        if self.rig.pose_of is not PoseOf.AIRCRAFT and self.rig.X_B_LINK:
+            fit, to_link = self.odometry, self.rig.X_SB.R @ self.rig.X_B_LINK.R
+        elif Source.CAMERA_IMU in self.imus:
+            fit, to_link = self.gyro(Source.CAMERA_IMU), imu_in_link(self.settings).R.inverse()
         else:
             return None
-        return None if fit.sigma is None else (fit.R @ R_SC @ R_FLU_OPTICAL.inverse(), fit.sigma)
+        return None if fit.sigma is None else (fit.R @ to_link, fit.sigma)
 
     @cached_property
     def symptoms(self) -> list[str]:
@@ -147,10 +148,10 @@ class Case:
             found.append("the odometry does not turn as the attitude does")
         limit = math.radians(self.settings.latch.max_mount_error_deg)
         if self.rig.gravity_aligned and self.world_tilt > limit:
-            found.append(f"VINS's world comes out {math.degrees(self.world_tilt):.0f}° off level")
-        for name, R_BI in self.imus.items():
-            if self.gyro(name).contradicts(R_BI, MAX_IMU_ERROR):
-                found.append(f"the {name}'s gyro does not turn as the attitude does")
-            if (error := self._gravity_error(name)) > MAX_IMU_ERROR:
-                found.append(f"the {name} reads gravity {math.degrees(error):.0f}° off")
+            found.append(f"the odometry's world is {math.degrees(self.world_tilt):.0f}° off level")
+        for imu, R_BI in self.imus.items():
+            if self.gyro(imu).contradicts(R_BI, MAX_IMU_ERROR):
+                found.append(f"the {imu.value}'s gyro does not turn as the attitude does")
+            if (error := self._gravity_error(imu)) > MAX_IMU_ERROR:
+                found.append(f"the {imu.value} reads gravity {math.degrees(error):.0f}° off")
         return found

@@ -4,17 +4,21 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from ...chains.inertial import imu_specs
 from ...settings import Rig, Settings
+from ...settings.sources import PoseOf
 from ..bags import Recording
 from ..peek import match_recorder_clock
 from . import clocks, streams
-from .case import Case, mount_angles
+from .case import Case
 from .conventions import ReadAs
 from .evidence import Evidence
 from .findings import HOW_TO_MOVE, Finding, Kind
+from .imu_units import turned_off, wrong_units
+from .mounts import rpy_deg
 from .placement import Placement
 from .rehearsal import rehearse
-from .series import IMUS, Series, read_series
+from .series import IMUS, Series, Source, read_series
 from .suspects import diagnose
 from .twist import twist_mistake
 from .verdict import Measured, Measurements, Verdict
@@ -29,12 +33,12 @@ def check(recording: Recording, settings: Settings) -> Verdict:
 
 
 def examine(recording: Recording, settings: Settings) -> tuple[Verdict, Case | None]:
-    """All but the rehearsal. The case is the corrected one, if the frames could be compared."""
+    """Everything but the rehearsal. Returns the corrected case too, if the frames were compared."""
     rig = Rig.from_settings(settings)
     if not settings.attitude.topic:
         raise settings.error("attitude.topic", "is needed: check compares the rest with it")
     match_recorder_clock(recording, settings)
-    verdict = Verdict(settings, rig.calibration)
+    verdict = Verdict(settings, rig.calibration, rig.notices)
     series = read_series(recording, settings, rig)
     verdict.add(*(streams.unreadable(name, series[name]) for name in series if name not in IMUS))
     if verdict.findings:
@@ -42,11 +46,11 @@ def examine(recording: Recording, settings: Settings) -> tuple[Verdict, Case | N
     if finding := _autopilot_clock(series, settings, rig):
         verdict.add(finding)
         series = read_series(recording, verdict.settings, rig)
-    series = _without_unusable_imus(series, verdict)
-    verdict.add(*streams.slow(series))
-    if "vins" not in series:
+    series = _usable_series(recording, series, verdict)
+    verdict.add(*streams.low_rates(series))
+    if Source.ODOMETRY not in series:
         return replace(verdict, measured=Measurements.none("there is no vins.topic")), None
-    if finding := streams.growing_latency(series["vins"]):
+    if finding := streams.growing_latency(series[Source.ODOMETRY]):
         verdict.add(finding)
         return verdict, None
     evidence = Evidence(series)
@@ -58,34 +62,46 @@ def examine(recording: Recording, settings: Settings) -> tuple[Verdict, Case | N
     return _compare_frames(evidence, ReadAs.of(recording, series), verdict)
 
 
-def _autopilot_clock(series: Mapping[str, Series], settings: Settings, rig: Rig) -> Finding | None:
+def _autopilot_clock(
+    series: Mapping[Source, Series], settings: Settings, rig: Rig
+) -> Finding | None:
     if settings.autopilot.stamps == "receipt":
         return None
-    attitude = series["attitude"]
-    if "vins" in series:
-        evidence = Evidence({"vins": series["vins"], "attitude": attitude})
+    attitude = series[Source.ATTITUDE]
+    if Source.ODOMETRY in series:
+        evidence = Evidence({Source.ODOMETRY: series[Source.ODOMETRY], Source.ATTITUDE: attitude})
         if finding := clocks.autopilot_clock(evidence, rig.time_offset):
             return finding
     for name in IMUS:
         imu = series.get(name)
         finding = clocks.imu_clock(imu, attitude) if imu and len(imu.t) else None
-        # Stamping on receipt cannot mend the camera's clock.
-        if finding and (name == "flight_imu" or abs(attitude.delay_s()) > clocks.UNRELATED_S):
+        # Stamping on receipt cannot fix the camera's clock.
+        if finding and (name == Source.FLIGHT_IMU or abs(attitude.delay_s()) > clocks.UNRELATED_S):
             return Finding.of_settings(finding.kind, finding.detail, clocks.BY_RECEIPT)
     return None
 
 
-def _without_unusable_imus(series: Mapping[str, Series], verdict: Verdict) -> dict[str, Series]:
-    usable = {name: one for name, one in series.items() if name not in IMUS}
-    for name, imu in series.items():
-        if name not in IMUS or not (imu.port.accepted or imu.port.drops):
+def _usable_series(
+    recording: Recording, series: Mapping[Source, Series], verdict: Verdict
+) -> dict[Source, Series]:
+    """Without the IMUs that are absent or of no use. The reasons are added to the verdict."""
+    usable = {source: one for source, one in series.items() if source not in IMUS}
+    attitude = series[Source.ATTITUDE]
+    for spec in imu_specs(verdict.settings, verdict.rig):
+        source = Source(spec.name)
+        imu = series[source]
+        if not (imu.port.accepted or imu.port.drops):
             continue
-        if finding := streams.unusable_imu(name, imu):
+        # Units come first, because wrong units make the port drop the largest readings.
+        if len(imu.t) >= streams.MIN_MESSAGES and (finding := wrong_units(spec, imu, attitude)):
             verdict.add(finding)
-        elif finding := clocks.imu_clock(imu, series["attitude"]):
-            verdict.add(streams.turned_off(name, finding))
+            if source.topic_parameter in (finding.changes or {}):
+                continue
+            imu = read_series(recording, verdict.settings, verdict.rig)[source]
+        if finding := streams.unreadable(source, imu) or clocks.imu_clock(imu, attitude):
+            verdict.add(turned_off(source, finding))
         else:
-            usable[name] = imu
+            usable[source] = imu
     return usable
 
 
@@ -99,7 +115,7 @@ def _compare_frames(evidence: Evidence, read_as: ReadAs, so_far: Verdict) -> tup
         timed = replace(first, evidence=Evidence(evidence.series, timing[0]))
         findings, case = diagnose(timed, read_as)
     placement = None if case.repaired or case.symptoms else Placement(case, case.imus)
-    if placement and placement.displaced and case.rig.pose_of == "aircraft":
+    if placement and placement.displaced and case.rig.pose_of is PoseOf.AIRCRAFT:
         # The pose has the aircraft's axes, but not its origin. `placement` says so itself.
         findings = [one for one in findings if one.kind is not Kind.MOUNT_APPLIED_TWICE]
     verdict = replace(so_far, calibration=case.calibration, findings=list(so_far.findings))
@@ -107,10 +123,10 @@ def _compare_frames(evidence: Evidence, read_as: ReadAs, so_far: Verdict) -> tup
     verdict.add(*(placement.findings() if placement else ()))
     if not case.repaired:
         twist_in = case.settings.vins.twist_in
-        verdict.add(twist_mistake(evidence.series["vins"], case.rig.X_SB.R, twist_in))
+        verdict.add(twist_mistake(evidence.series[Source.ODOMETRY], case.rig.X_SB.R, twist_in))
     latency = clocks.latency_s(case, offset.value)
     verdict.add(clocks.high_latency(case, latency))
-    # A stream that is too slow hides the motion, so more motion would not help.
+    # If a stream is too slow to show the motion, asking for more motion would mislead.
     if not any(finding.kind is Kind.LOW_RATE for finding in verdict.findings):
         too_little_turning = _too_little_turning(case, timed=timing is not None)
         verdict.add(too_little_turning or (placement.too_little_motion() if placement else None))
@@ -124,7 +140,7 @@ def _compare_frames(evidence: Evidence, read_as: ReadAs, so_far: Verdict) -> tup
 
 def _measured_mount(case: Case) -> Measured[tuple[float, ...]]:
     if case.mount:
-        return Measured(mount_angles(case.mount[0]), round(math.degrees(case.mount[1]), 2))
+        return Measured(rpy_deg(case.mount[0]), round(math.degrees(case.mount[1]), 2))
     if not case.odometry.rigid:
         return Measured()
     if case.odometry.sigma is None:

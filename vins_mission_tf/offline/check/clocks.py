@@ -7,7 +7,7 @@ from ...samples import SECOND
 from .case import Case
 from .evidence import Evidence
 from .findings import Finding, Kind
-from .series import Series
+from .series import Series, Source
 
 UNRELATED_S = UNRELATED / SECOND
 MAX_OFFSET_ERROR_S = 0.015  # at 5 m/s, this moves the pose by 7.5 cm
@@ -18,7 +18,7 @@ BY_RECEIPT = {"autopilot.stamps": "receipt"}
 
 def autopilot_clock(evidence: Evidence, claimed_offset_s: float) -> Finding | None:
     """The autopilot is at fault if its receipt times fit the odometry, and its stamps do not."""
-    attitude, mismatch = evidence.series["attitude"], evidence.offset - claimed_offset_s
+    attitude, mismatch = evidence.series[Source.ATTITUDE], evidence.offset_s - claimed_offset_s
     delay = attitude.delay_s()
     if abs(delay) < USUAL_LINK_DELAY_S or abs(mismatch + delay) > abs(mismatch) / 2:
         return None
@@ -38,10 +38,10 @@ def imu_clock(imu: Series, attitude: Series) -> Finding | None:
 
 def odometry_clock(case: Case, offset_s: float | None) -> Finding | None:
     """`offset_s` is the measured offset, if the motion shows it."""
-    topic, claimed = case.evidence.series["vins"].port.topic, case.rig.time_offset
-    unrelated = abs(case.evidence.offset - claimed) > UNRELATED_S
+    topic, claimed = case.evidence.series[Source.ODOMETRY].port.topic, case.rig.time_offset
+    unrelated = abs(case.evidence.offset_s - claimed) > UNRELATED_S
     if offset_s is None:
-        detail = f"{topic} and the attitude are on clocks {abs(case.evidence.offset):.3g} s apart"
+        detail = f"{topic} and the attitude are on clocks {abs(case.evidence.offset_s):.3g} s apart"
         return Finding(Kind.UNRELATED_CLOCKS, detail, "synchronise them") if unrelated else None
     if abs(offset_s - claimed) <= MAX_OFFSET_ERROR_S:
         return None
@@ -55,7 +55,10 @@ def odometry_clock(case: Case, offset_s: float | None) -> Finding | None:
 
 def latency_s(case: Case, offset_s: float | None) -> float | None:
     """From the moment of a pose to its arrival. None if the clocks are too far apart to tell."""
-    odometry, attitude = case.evidence.series["vins"], case.evidence.series["attitude"]
+    odometry, attitude = (
+        case.evidence.series[Source.ODOMETRY],
+        case.evidence.series[Source.ATTITUDE],
+    )
     latency = float(np.median(odometry.receipt - odometry.t))
     latency -= case.rig.time_offset if offset_s is None else offset_s
     # Where the autopilot has a clock of its own, the attitude tells the time.
@@ -68,4 +71,4 @@ def high_latency(case: Case, latency: float | None) -> Finding | None:
     if latency is None or latency <= case.settings.guard.max_age:
         return None
     detail = f"the odometry's latency is {latency:.2f} s, over guard.max_age"
-    return Finding(Kind.HIGH_LATENCY, detail, "lighten VINS's load, or the computer's")
+    return Finding(Kind.HIGH_LATENCY, detail, "lower the load on the computer")

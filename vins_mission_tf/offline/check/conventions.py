@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ...ports import Input
 from ..bags import Recording
 from ..peek import peek
-from .series import Series
+from .series import Series, Source
 
 
 class ReadAs(NamedTuple):
@@ -16,9 +16,9 @@ class ReadAs(NamedTuple):
     """Whether the flight IMU is read as FRD."""
 
     @staticmethod
-    def of(recording: Recording, series: Mapping[str, Series]) -> "ReadAs":
-        ned = _same_with(recording, series["attitude"].port, {"convention": "ned_frd"})
-        imu = series.get("flight_imu")
+    def of(recording: Recording, series: Mapping[Source, Series]) -> "ReadAs":
+        ned = _same_with(recording, series[Source.ATTITUDE].port, {"convention": "ned_frd"})
+        imu = series.get(Source.FLIGHT_IMU)
         return ReadAs(ned, imu is not None and _same_with(recording, imu.port, {"axes": "frd"}))
 
 

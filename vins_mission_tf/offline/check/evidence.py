@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ...geometry import Array
 from .. import quaternions as quat
-from .fit import OFFSET_RANGE, rough_offset
-from .series import IMUS, Series
+from .fit import OFFSET_RANGE_S, rough_offset
+from .series import IMUS, Series, Source
 
 # An autopilot's attitude drifts, so only short increments are compared.
 SPAN_S, MAX_SPAN_S = 0.3, 0.55
@@ -31,47 +31,50 @@ class ImuSpans(NamedTuple):
 
 
 class Evidence:
-    """Spans start and end on odometry stamps.
+    """The recording cut into overlapping spans, each from one odometry stamp to a later one.
 
-    `offset`, in seconds, takes those to the attitude's clock. If it is not given, the receipt times
-    give a first guess, and the turns a better one.
+    `offset_s` is added to those stamps to reach the attitude's clock. If it is not given, the
+    receipt times give a first guess, and the turns a better one.
     """
 
-    def __init__(self, series: Mapping[str, Series], offset: float | None = None) -> None:
-        odometry, attitude = series["vins"], series["attitude"]
+    def __init__(self, series: Mapping[Source, Series], offset_s: float | None = None) -> None:
+        odometry, attitude = series[Source.ODOMETRY], series[Source.ATTITUDE]
         self.series = series
         self._attitudes = quat.continuous(attitude.values)
-        self.offset = odometry.delay_s() - attitude.delay_s() if offset is None else offset
+        self.offset_s = odometry.delay_s() - attitude.delay_s() if offset_s is None else offset_s
         t, first = odometry.t, odometry.every_tenth_second()
         last = np.minimum(np.searchsorted(t, t[first] + SPAN_S - 0.01), len(t) - 1)
-        length, margin = t[last] - t[first], OFFSET_RANGE / 2
+        length, margin = t[last] - t[first], OFFSET_RANGE_S / 2
         usable = (length >= SPAN_S - 0.01) & (length <= MAX_SPAN_S)
         usable &= attitude.covers(
-            t[first] + self.offset - margin, t[last] + self.offset + margin, MAX_ATTITUDE_HOLE_S
+            t[first] + self.offset_s - margin, t[last] + self.offset_s + margin, MAX_ATTITUDE_HOLE_S
         )
         self.enough = usable.sum() >= MIN_SPANS
         q = odometry.values[:, 3:7]
         self._ends = t[first[usable]], t[last[usable]]
         self.R_WS = q[first[usable]], q[last[usable]]
-        if self.enough and offset is None:
+        if self.enough and offset_s is None:
             turns = quat.increments(*self.R_WS)
-            self.offset = rough_offset(turns, lambda o: quat.increments(*self.R_AB(o)), self.offset)
+            self.offset_s = rough_offset(
+                turns, lambda o: quat.increments(*self.R_AB(o)), self.offset_s
+            )
         self.imus = {name: self._imu(series[name]) for name in IMUS if name in series}
 
-    def R_AB(self, offset: float) -> tuple[Array, Array]:
-        times = self.series["attitude"].t
+    def R_AB(self, offset_s: float) -> tuple[Array, Array]:
+        """The attitude at the start and at the end of each span."""
+        times = self.series[Source.ATTITUDE].t
         start, end = (
-            quat.normalised(quat.interpolate(t + offset, times, self._attitudes))
+            quat.normalised(quat.interpolate(t + offset_s, times, self._attitudes))
             for t in self._ends
         )
         return start, end
 
     def _imu(self, imu: Series) -> ImuSpans:
-        start, end = (t + self.offset for t in self._ends)
+        start, end = (t + self.offset_s for t in self._ends)
         count = np.searchsorted(imu.t, end) - np.searchsorted(imu.t, start)
         covered = count >= MIN_IMU_COVERAGE * (end - start) * imu.rate_hz()
         start, end = start[covered], end[covered]
-        # G is the frame that the gyro holds still.
+        # G does not turn: it is the IMU's frame at its first sample.
         q_GI = quat.accumulate(np.diff(quat.integral(imu.t, imu.values[:, :3]), axis=0))
         before, after = (quat.normalised(quat.interpolate(t, imu.t, q_GI)) for t in (start, end))
         v_G = quat.integral(imu.t, quat.apply(q_GI, imu.values[:, 3:]))

@@ -2,6 +2,7 @@
 
 from array import array
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,19 +20,23 @@ TURN_SPAN_S = 0.3
 
 @dataclass
 class _Excerpt:
-    rows: dict[str, "array[float]"] = field(default_factory=lambda: defaultdict(lambda: array("d")))
+    rows: dict[Hashable, "array[float]"] = field(
+        default_factory=lambda: defaultdict(lambda: array("d"))
+    )
     turning: float = 0.0
 
 
 class Excerpts:
     """Rows of numbers, by stream. A row begins with its stamp and its receipt time, in seconds."""
 
-    def __init__(self) -> None:
+    def __init__(self, odometry: Hashable, attitude: Hashable) -> None:
+        """The names of the two streams that decide which excerpts are worth keeping."""
+        self._odometry, self._attitude = odometry, attitude
         self._kept = [_Excerpt()]
-        self._widths: dict[str, int] = {}
+        self._widths: dict[Hashable, int] = {}
         self._end: int | None = None
 
-    def add(self, stream: str, now: int, row: tuple[float, ...]) -> None:
+    def add(self, stream: Hashable, now: int, row: tuple[float, ...]) -> None:
         if self._end is None:
             self._end = now + EXCERPT_NS
         elif now >= self._end:
@@ -40,24 +45,24 @@ class Excerpts:
         self._widths[stream] = len(row)
         self._kept[-1].rows[stream].extend(row)
 
-    def table(self, stream: str) -> Array:
+    def table(self, stream: Hashable) -> Array:
         return np.vstack([self._table(excerpt, stream) for excerpt in self._kept])
 
-    def _table(self, excerpt: _Excerpt, stream: str) -> Array:
+    def _table(self, excerpt: _Excerpt, stream: Hashable) -> Array:
         return np.array(excerpt.rows[stream]).reshape(-1, self._widths.get(stream, 2))
 
     def _begin_excerpt(self) -> None:
         # Without the odometry, an excerpt shows nothing about the rig.
-        if self._kept[-1].rows["vins"]:
-            self._kept[-1].turning = _turning(self._table(self._kept[-1], "attitude"))
+        if self._kept[-1].rows[self._odometry]:
+            self._kept[-1].turning = _turning(self._table(self._kept[-1], self._attitude))
         if len(self._kept) >= MAX_EXCERPTS:
-            dullest = min(range(1, len(self._kept) - 1), key=lambda i: self._kept[i].turning)
-            del self._kept[dullest]
+            stillest = min(range(1, len(self._kept) - 1), key=lambda i: self._kept[i].turning)
+            del self._kept[stillest]
         self._kept.append(_Excerpt())
 
 
 def _turning(attitudes: Array) -> float:
-    """About the second busiest axis, because turning about one axis cannot show a mount."""
+    """The mean square turn about the second busiest axis. One axis alone cannot show a mount."""
     if not len(attitudes):
         return 0.0
     t, q = attitudes[:, 0], attitudes[:, 2:]

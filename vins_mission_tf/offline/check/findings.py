@@ -32,6 +32,8 @@ class Kind(Enum):
     LEVEL_FRAME = "level_frame"
     BODY_AS_CAMERA = "body_as_camera"
     CAMERA_AS_BODY = "camera_as_body"
+    SENSOR_AS_CAMERA = "sensor_as_camera"
+    CAMERA_AS_SENSOR = "camera_as_sensor"
     MOUNT_APPLIED_TWICE = "mount_applied_twice"
     MOUNT_LEFT_OUT = "mount_left_out"
     INVERTED_EXTRINSIC = "inverted_extrinsic"

@@ -9,7 +9,7 @@ import numpy as np
 from ...geometry import Array, Rotation
 from ..quaternions import best_rotation
 
-# Increments overlap, and their errors last, so several count as one.
+# Spans overlap and their errors are correlated, so this many count as one independent sample.
 CORRELATION = 6
 MIN_SIGMA = math.radians(0.3)  # no fit is better than the sensors' own calibration
 MAX_SIGMA = math.radians(1.5)  # half of the mount's tolerance
@@ -17,8 +17,8 @@ MIN_TURN = math.radians(0.3)  # the noise of a turn at rest
 MIN_SIGNAL_TO_NOISE = 2.0
 # Two sensors on one body agree better than these fractions of the turning.
 MAX_MISFIT, MAX_SCALE_ERROR = 0.3, 0.2
-OFFSET_RANGE, OFFSET_STEP = 0.8, 0.02  # s, of the search for the time offset
-MIN_OFFSET_SIGMA, MAX_OFFSET_SIGMA = 0.001, 0.006  # s
+OFFSET_RANGE_S, OFFSET_STEP_S = 0.8, 0.02  # of the search for the time offset
+MIN_OFFSET_SIGMA_S, MAX_OFFSET_SIGMA_S = 0.001, 0.006
 
 
 def _rms(vectors: Array, weights: Array) -> float:
@@ -27,7 +27,7 @@ def _rms(vectors: Array, weights: Array) -> float:
 
 @dataclass(frozen=True)
 class Fit:
-    """`R` takes the increments `a` to `b`. Sizes are radians, RMS over the increments."""
+    """`R` takes one sensor's turns, `a`, to another's, `b`. Sizes are RMS, in radians."""
 
     R: Rotation
     a: Array
@@ -49,7 +49,7 @@ class Fit:
 
     @property
     def motion(self) -> float:
-        """Of the sensor that turned more."""
+        """The size of a turn, by the sensor that turned more."""
         return max(_rms(self.a, self.weights), _rms(self.b, self.weights))
 
     @property
@@ -62,7 +62,7 @@ class Fit:
 
     @property
     def rigid(self) -> bool:
-        """Whether any one rotation explains both sensors. Without motion, nothing says no."""
+        """Whether any one rotation explains both sensors. True if there is no motion."""
         fits = self.noise < MAX_MISFIT * self.motion + MIN_TURN
         return not self.moves or (fits and abs(self.scale - 1) < MAX_SCALE_ERROR)
 
@@ -79,6 +79,7 @@ class Fit:
         return math.hypot(sigma, MIN_SIGMA) if sigma < MAX_SIGMA else None
 
     def contradicts(self, R: Rotation, tolerance: float) -> bool:
+        """Whether the turns show that the rotation is over `tolerance` radians from this `R`."""
         if not self.rigid:
             return True
         if self.sigma is not None:
@@ -88,11 +89,14 @@ class Fit:
 
 
 def rough_offset(a: Array, b_at: Callable[[float], Array], centre: float) -> float:
-    """From the sizes of the turns alone, which no mistake about axes changes."""
+    """The time offset in seconds, from the sizes of the turns, which wrong axes do not change.
+
+    `b_at` gives the second sensor's turns for an offset. The search is around `centre`.
+    """
     size = np.linalg.norm(a, axis=1)
     if np.percentile(size, 90) < 3 * MIN_TURN:
         return centre
-    offsets = centre + np.arange(-OFFSET_RANGE, OFFSET_RANGE, OFFSET_STEP)
+    offsets = centre + np.arange(-OFFSET_RANGE_S, OFFSET_RANGE_S, OFFSET_STEP_S)
     errors = [np.abs(np.linalg.norm(b_at(offset), axis=1) - size) for offset in offsets]
     return float(offsets[np.argmin([np.sqrt(error).mean() for error in errors])])
 
@@ -101,7 +105,7 @@ def fine_offset(
     a: Array, b_at: Callable[[float], Array], offset: float
 ) -> tuple[float, float] | None:
     """The offset and its uncertainty, by Gauss-Newton; None if the motion does not show it."""
-    step = OFFSET_STEP / 2
+    step = OFFSET_STEP_S / 2
     for _ in range(6):
         fit = Fit.of(a, b_at(offset))
         slope = (b_at(offset + step) - b_at(offset - step)) / (2 * step)
@@ -115,6 +119,6 @@ def fine_offset(
     sigma = fit.noise * math.sqrt(CORRELATION / information)
     # Noise alone also gives a slope, so a real shift must make the fit clearly worse.
     shown = all(Fit.of(a, b_at(offset + s)).noise > 1.5 * fit.noise for s in (-0.15, 0.15))
-    if fit.rigid and shown and sigma < MAX_OFFSET_SIGMA:
-        return offset, math.hypot(sigma, MIN_OFFSET_SIGMA)
+    if fit.rigid and shown and sigma < MAX_OFFSET_SIGMA_S:
+        return offset, math.hypot(sigma, MIN_OFFSET_SIGMA_S)
     return None

@@ -2,27 +2,41 @@
 
 from collections.abc import Mapping
 
-from ...geometry.conventions import R_FLU_OPTICAL
-from .case import MAX_IMU_ERROR, Case, mount_angles
+from ...geometry import Rotation
+from ...settings.rig import imu_in_link
+from .case import MAX_MOUNT_ERROR, Case
+from .series import Source
+
+
+def rpy_deg(R: Rotation) -> tuple[float, ...]:
+    """Rounded for a parameter file. Adding zero turns -0.0 into 0.0."""
+    return tuple(round(angle, 2) + 0.0 for angle in R.rpy_deg())
 
 
 def mount_changes(case: Case, changes: Mapping[str, object]) -> dict[str, object]:
     """With `mount.from_vins`, one part of the mount can be changed only by stating all of it."""
-    if not (case.settings.mount.from_vins and case.rig.X_BC):
+    if not (case.settings.mount.from_vins and case.rig.X_B_LINK):
         return dict(changes)
-    p_BC, R_BC = case.rig.X_BC
-    angles = mount_angles(R_BC @ R_FLU_OPTICAL.inverse())
-    return {"mount.from_vins": False, "mount.xyz": p_BC, "mount.rpy_deg": angles, **changes}
+    p, R = case.rig.X_B_LINK
+    return {"mount.from_vins": False, "mount.xyz": p, "mount.rpy_deg": rpy_deg(R), **changes}
 
 
-def own_sensor_changes(case: Case) -> dict[str, object]:
+def camera_imu_in_full(case: Case) -> dict[str, object]:
+    """The IMU as it is now. A `sensor` and a camera have different defaults for it."""
+    if Source.CAMERA_IMU not in case.imus:
+        return {}
+    p, R = imu_in_link(case.settings)
+    topic = case.rig.camera_imu_topic
+    return {"camera_imu.topic": topic, "camera_imu.xyz": p, "camera_imu.rpy_deg": rpy_deg(R)}
+
+
+def sensor_changes(case: Case) -> dict[str, object]:
     """Makes the mount that of whatever the odometry gives the pose of."""
     R_BS = case.rig.X_SB.R.inverse() if case.odometry.sigma is None else case.odometry.R
-    changes: dict[str, object] = {
-        "vins.pose_of": "camera",
-        "mount.rpy_deg": mount_angles(R_BS @ R_FLU_OPTICAL.inverse()),
-    }
-    if "camera_imu" not in case.imus or case.gyro("camera_imu").contradicts(R_BS, MAX_IMU_ERROR):
-        # The mount also places the camera's IMU, and this sensor is not that camera.
+    changes: dict[str, object] = {"vins.pose_of": "sensor", "mount.rpy_deg": rpy_deg(R_BS)}
+    as_sensor = case.changed(mount_changes(case, changes))
+    R_BI = case.camera_imu_axes
+    if as_sensor.rig.X_BI and not (R_BI and R_BI.angle_to(as_sensor.rig.X_BI.R) < MAX_MOUNT_ERROR):
+        # The mount also places this IMU, and nothing shows that it is inside the sensor.
         changes["camera_imu.topic"] = ""
     return mount_changes(case, changes)

@@ -11,16 +11,18 @@ import numpy as np
 
 from ...geometry import Array, Rotation, Vector
 from ...geometry.vector import ZERO
-from ...settings.rig import X_LINK_C
+from ...settings.rig import imu_in_link
+from ...settings.sources import PoseOf
 from .case import Case
 from .findings import HOW_TO_MOVE, Finding, Kind
 from .lever import Lever, Scale, measure_lever
-from .mounts import mount_changes, own_sensor_changes
+from .mounts import mount_changes, sensor_changes
+from .series import Source
 from .verdict import Measured
 
 MAX_LEVER_ERROR = 0.05  # m
 MAX_SCALE_ERROR = 0.1
-# A value is given only if it is good enough to be held against those limits.
+# A value is reported only if it is precise enough to be compared with those limits.
 MAX_PLACE_SIGMA = MAX_LEVER_ERROR / 2
 MAX_SCALE_SIGMA = MAX_SCALE_ERROR / 2.5
 # With more than this, even a usual lever arm with the wrong sign would pass unseen.
@@ -43,7 +45,7 @@ class Place(NamedTuple):
         return bool(self.sigma.max() <= MAX_PLACE_SIGMA)
 
     def error_from(self, claimed: Vector) -> Array:
-        """Zero on the axes that show nothing, and on all if chance may explain the difference."""
+        """Zero on each axis that is not measured; and on all, if noise may explain the rest."""
         error = self.p - claimed
         significant = np.abs(error) > SIGNIFICANT * self.sigma
         known = significant | (self.sigma <= MAX_PLACE_SIGMA)
@@ -72,27 +74,28 @@ class Place(NamedTuple):
         return Measured(to_nearest_mm(self.p), to_nearest_mm(self.sigma))
 
 
-def to_nearest_mm(metres: Array) -> tuple[float, ...]:
+def to_nearest_mm(metres: Array | Vector) -> tuple[float, ...]:
     return tuple(round(float(value), 3) + 0.0 for value in metres)
 
 
 class Placement:
     """`case` must have its rotations right. `R_BI` gives the axes of the IMUs to use."""
 
-    def __init__(self, case: Case, R_BI: dict[str, Rotation]) -> None:
+    def __init__(self, case: Case, R_BI: dict[Source, Rotation]) -> None:
         self._case, self._R_BI = case, R_BI
         evidence, fit = case.evidence, case.odometry
         self._R_SB = case.rig.X_SB.R if fit.sigma is None else fit.R.inverse()
-        self._odometry, self._offset_s = evidence.series["vins"], evidence.offset
-        self._levers: dict[str, Lever | None] = {}
+        self._odometry, self._offset_s = evidence.series[Source.ODOMETRY], evidence.offset_s
+        self._levers: dict[Source, Lever | None] = {}
 
-    def _lever(self, name: str) -> Lever | None:
+    def _lever(self, name: Source) -> Lever | None:
         if name in self._R_BI and name not in self._levers:
             imu, R_SI = self._case.evidence.series[name], self._R_SB @ self._R_BI[name]
             self._levers[name] = measure_lever(self._odometry, imu, R_SI, self._offset_s)
         return self._levers.get(name)
 
-    def _imu_from_sensor(self, name: str) -> Place | None:
+    def imu_from_sensor(self, name: Source) -> Place | None:
+        """From S's origin to that IMU, in the aircraft's axes."""
         if (lever := self._lever(name)) is None:
             return None
         R_BI = self._R_BI[name].matrix()
@@ -101,15 +104,15 @@ class Placement:
     @cached_property
     def sensor(self) -> Place | None:
         """`p_BS`: the origin of whatever the odometry gives the pose of."""
-        aircraft = self._imu_from_sensor("flight_imu")
+        aircraft = self.imu_from_sensor(Source.FLIGHT_IMU)
         return aircraft and Place(-aircraft.p, aircraft.sigma)
 
     @cached_property
     def camera_by_its_imu(self) -> Place | None:
-        if not (self.sensor and (imu := self._imu_from_sensor("camera_imu"))):
+        if not (self.sensor and (imu := self.imu_from_sensor(Source.CAMERA_IMU))):
             return None
-        R_link = self._R_BI["camera_imu"] @ X_LINK_C.R.inverse()
-        p = self.sensor.p + imu.p - R_link.apply(self._case.settings.camera_imu.xyz)
+        p_I_LINK = imu_in_link(self._case.settings).inverse().p
+        p = self.sensor.p + imu.p + self._R_BI[Source.CAMERA_IMU].apply(p_I_LINK)
         return Place(p, np.hypot(self.sensor.sigma, imu.sigma))
 
     @cached_property
@@ -120,24 +123,24 @@ class Placement:
     @cached_property
     def mount(self) -> Place | None:
         """What `mount.xyz` should be."""
-        rig, X_BC = self._case.rig, self._case.X_BC
-        if self.sensor is None or X_BC is None:
+        rig = self._case.rig
+        if self.sensor is None or rig.X_B_LINK is None:
             return self.sensor
-        if rig.pose_of != "aircraft":
-            p_SC = self._R_SB.inverse().apply(rig.X_SB.apply(X_BC.p))
-            return Place(self.sensor.p + p_SC, self.sensor.sigma)
+        if rig.pose_of is not PoseOf.AIRCRAFT:
+            to_link_B = self._R_SB.inverse().apply(rig.X_SB.apply(rig.X_B_LINK.p))
+            return Place(self.sensor.p + to_link_B, self.sensor.sigma)
         return self.sensor if self.displaced else self.camera_by_its_imu
 
     @cached_property
     def _scale(self) -> Scale | None:
-        lever = self._lever("flight_imu") or self._lever("camera_imu")
+        lever = self._lever(Source.FLIGHT_IMU) or self._lever(Source.CAMERA_IMU)
         return lever.scale if lever else None
 
     def measured_xyz(self) -> Measured[tuple[float, ...]]:
         if self.mount:
             return self.mount.measured()
-        name = "camera_imu" if self.sensor else "flight_imu"
-        return Measured(why_not=f"it needs some seconds of {name}.topic without holes")
+        name = Source.CAMERA_IMU if self.sensor else Source.FLIGHT_IMU
+        return Measured(why_not=f"it needs some seconds of {name.topic_parameter} without holes")
 
     def measured_scale(self) -> Measured[float]:
         if self._scale is None:
@@ -147,18 +150,19 @@ class Placement:
         return Measured(round(self._scale.value, 3), round(self._scale.sigma, 3))
 
     def findings(self) -> Iterator[Finding]:
-        rig, X_BC = self._case.rig, self._case.X_BC
-        if self.mount and rig.pose_of == "aircraft" and self.displaced:
+        rig = self._case.rig
+        stated = rig.X_B_LINK and rig.X_B_LINK.p
+        if self.mount and rig.pose_of is PoseOf.AIRCRAFT and self.displaced:
             distance = np.linalg.norm(self.mount.error_from(ZERO))
             detail = f"the pose is not the aircraft's: it is of a point {distance:.2f} m away"
             yield self._correction(
-                Kind.MOUNT_LEFT_OUT, detail, self.mount, ZERO, own_sensor_changes(self._case)
+                Kind.MOUNT_LEFT_OUT, detail, self.mount, ZERO, sensor_changes(self._case)
             )
-        elif self.mount and X_BC and self.mount.is_far_from(X_BC.p):
-            distance = np.linalg.norm(self.mount.error_from(X_BC.p))
+        elif self.mount and stated and self.mount.is_far_from(stated):
+            distance = np.linalg.norm(self.mount.error_from(stated))
             detail = f"the lever arm is {distance:.2f} m from the mount.xyz in the file"
             changes = mount_changes(self._case, {})
-            yield self._correction(Kind.LEVER_ARM, detail, self.mount, X_BC.p, changes)
+            yield self._correction(Kind.LEVER_ARM, detail, self.mount, stated, changes)
         if self._scale:
             scale, sigma = self._scale
             if abs(scale - 1) > max(MAX_SCALE_ERROR, SIGNIFICANT * sigma):

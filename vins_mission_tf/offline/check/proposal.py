@@ -1,39 +1,45 @@
 """A parameter file from a recording alone: choose the topics, measure, and check the result."""
 
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...geometry import Rotation
 from ...geometry.conventions import R_FLU_OPTICAL
-from ...geometry.vector import ZERO
+from ...geometry.vector import ZERO, angle_between, vector
 from ...settings import Settings
+from ...settings.sources import PoseOf
 from ..bags import Recording
-from .case import MAX_IMU_ERROR, MAX_MOUNT_ERROR, Case, mount_angles
+from .case import MAX_IMU_ERROR, MAX_MOUNT_ERROR, Case
 from .check import check, examine
 from .findings import Finding
-from .mounts import own_sensor_changes
-from .placement import Place, Placement
+from .mounts import rpy_deg
+from .placement import Place, Placement, to_nearest_mm
 from .rewrite import parameter_text
-from .topics import ROLES, candidates
+from .series import Source
+from .topics import OTHER_SENSOR, ROLES, candidates
 from .verdict import Measured, Verdict
 
 # VINS and OpenVINS give the pose of their IMU on these, and have a file that places the camera.
-BODY_TOPICS = ("odometry", "imu_propagate", "poseimu", "odomimu")
-# What the first, trial run may find, whatever the mount turns out to be.
+BODY_TOPICS = "(?<!visual_slam/tracking)/(odometry|imu_propagate|poseimu|odomimu)$"
+# A first run with a placeholder mount measures the rig. These of its fixes hold for any mount.
 KEPT_FROM_TRIAL = (
     "attitude.convention",
     "autopilot.stamps",
+    "camera_imu.units",
     "flight_imu.axes",
     "flight_imu.topic",
     "vins.twist_in",
 )
 TRIAL: dict[str, object] = {"vins.pose_of": "camera", "mount.rpy_deg": ZERO}
 WITH_CONFIG: dict[str, object] = {"vins.pose_of": "body", "vins.config": "vins.yaml"}
+NO_CAMERA_IMU: dict[str, object] = {"camera_imu.topic": ""}
 ASK_CONFIG = "the calibration file that you give to VINS or OpenVINS"
-ASK_XYZ = "metres forward, left and up from the flight controller to the left camera"
+ASK_XYZ = "metres forward, left and up from the flight controller to the left camera or sensor"
 ASK_ORIGIN = "the axes are the aircraft's; make sure that the origin is too"
-ASK_ANGLES = "the camera's roll, pitch and yaw; positive pitch looks down"
+ASK_ANGLES = "its roll, pitch and yaw; positive pitch looks down"
 
 Values = dict[str, object]
 
@@ -45,14 +51,15 @@ class Proposal(NamedTuple):
     asks: Mapping[str, str]
     """The parameters that the user must fill in, since the recording does not show them."""
     verdict: Verdict
-    """Of `check` on this file. Its findings are those that no parameter mends."""
+    """Of `check` on this file. Its findings are those that no parameter can fix."""
 
 
 @dataclass
 class _Draft:
-    """`values` can be run as they are. `with_calibration` is laid over them in the file.
+    """A proposed file.
 
-    A file that asks for a calibration cannot be checked, so `values` is an equivalent without one.
+    One that needs the user's calibration file cannot be checked yet. So `values` describe the same
+    rig without it, and are checked; `with_calibration` replaces some of them in the written file.
     """
 
     values: Values
@@ -68,7 +75,7 @@ def propose(recording: Recording) -> Proposal:
     draft = _with_odometry(recording, topics) if topics["vins.topic"] else _imu_only(topics)
     verdict = check(recording, Settings().changed(draft.values))
     values, asks, measured = draft.values, dict(draft.asks), verdict.measured
-    # With a mount that is only a placeholder, a fix would bend the rest to fit it.
+    # With a mount that is only a placeholder, a fix would make other parameters wrong to fit it.
     if "mount.rpy_deg" not in asks:
         values = values | _fixes(verdict.findings)
     if draft.with_calibration:
@@ -99,67 +106,100 @@ def _fixes(findings: list[Finding], names: tuple[str, ...] | None = None) -> Val
 
 def _imu_only(topics: Values) -> _Draft:
     if topics["flight_imu.topic"]:
-        return _Draft(topics | {"camera_imu.topic": ""})
+        return _Draft(topics | NO_CAMERA_IMU)
     return _Draft(topics | {"mount.rpy_deg": ZERO}, asks={"mount.rpy_deg": ASK_ANGLES})
 
 
 def _with_odometry(recording: Recording, topics: Values) -> _Draft:
     trial, case = examine(recording, Settings().changed(topics | TRIAL))
     values = topics | _fixes(trial.findings, KEPT_FROM_TRIAL)
-    has_calibration = str(topics["vins.topic"]).rpartition("/")[2] in BODY_TOPICS
     if case is None or case.odometry.sigma is None or case.repaired:
-        asks = {"mount.xyz": ASK_XYZ, "mount.rpy_deg": ASK_ANGLES}
-        return _Draft(
-            values | TRIAL | {"mount.xyz": ZERO}, WITH_CONFIG if has_calibration else {}, asks
-        )
+        return _unmeasured_rig(values)
     tilt = case.world_tilt_with(case.odometry.R.inverse())
     values["vins.gravity_aligned"] = tilt < MAX_MOUNT_ERROR / 2
     if (offset_s := trial.measured.time_offset_s.value) is not None:
         values["vins.time_offset"] = offset_s
-    return _measured_rig(case, values, has_calibration)
+    return _measured_rig(case, values)
 
 
-def _measured_rig(case: Case, values: Values, has_calibration: bool) -> _Draft:
-    """The pose is that of the aircraft, of the camera, or of a third thing."""
-    R_BS, R_BC = case.odometry.R, _camera_axes(case)
-    placement = Placement(case, case.imus | ({"camera_imu": R_BC} if R_BC else {}))
-    sensor = placement.sensor
-    no_camera_imu: Values = {"camera_imu.topic": ""}
-
-    if R_BS.angle() < MAX_MOUNT_ERROR and not (sensor and sensor.is_far_from(ZERO)):
-        values = values | {"vins.pose_of": "aircraft"}
-        if R_BC:
-            mount, asks = _mount(placement.camera_by_its_imu, R_BC)
-            return _Draft(values | mount, asks=asks)
-        if has_calibration:
-            # VINS runs on the flight controller's IMU, and only its own file knows the camera.
-            return _Draft(values | no_camera_imu, WITH_CONFIG | {"mount.from_vins": True})
-        asks = {} if sensor and sensor.shown else {"vins.pose_of": ASK_ORIGIN}
-        return _Draft(values | no_camera_imu, asks=asks)
-
-    mount, asks = _mount(sensor, R_BS)
-    if R_BC and R_BC.angle_to(R_BS) < MAX_IMU_ERROR:
-        return _Draft(values | mount | {"vins.pose_of": "camera"}, asks=asks)
-    own_sensor = values | mount | own_sensor_changes(case) | no_camera_imu
-    if not (R_BC and has_calibration):
-        return _Draft(own_sensor, asks=asks)
-    mount, asks = _mount(placement.camera_by_its_imu, R_BC)
-    camera_imu = {"camera_imu.topic": values["camera_imu.topic"]}
-    return _Draft(own_sensor, WITH_CONFIG | mount | camera_imu, asks)
+def _pose_of_by_name(values: Values) -> PoseOf:
+    """What the names of the topics suggest."""
+    odometry, imu = str(values["vins.topic"]), str(values["camera_imu.topic"])
+    if odometry.endswith("/camera_pose"):
+        return PoseOf.CAMERA
+    is_vins = re.search(BODY_TOPICS, odometry) and not re.search(OTHER_SENSOR, imu)
+    return PoseOf.BODY if is_vins else PoseOf.SENSOR
 
 
-def _mount(place: Place | None, R_BC: Rotation) -> tuple[Values, dict[str, str]]:
+def _unmeasured_rig(values: Values) -> _Draft:
+    asks = {"mount.xyz": ASK_XYZ, "mount.rpy_deg": ASK_ANGLES}
+    values, pose_of = values | TRIAL | {"mount.xyz": ZERO}, _pose_of_by_name(values)
+    if pose_of is PoseOf.SENSOR:
+        # Nothing shows the axes of its IMU.
+        return _Draft(values | {"vins.pose_of": "sensor"} | NO_CAMERA_IMU, asks=asks)
+    return _Draft(values, WITH_CONFIG if pose_of is PoseOf.BODY else {}, asks)
+
+
+def _measured_rig(case: Case, values: Values) -> _Draft:
+    R_BS, R_BI, by_name = case.odometry.R, case.camera_imu_axes, _pose_of_by_name(values)
+    placement = Placement(case, case.imus | ({Source.CAMERA_IMU: R_BI} if R_BI else {}))
+    origin = placement.sensor
+    at_aircraft = R_BS.angle() < MAX_MOUNT_ERROR and not (origin and origin.is_far_from(ZERO))
+    if at_aircraft and not (R_BI and by_name is PoseOf.SENSOR):
+        return _aircraft_rig(values, placement, R_BI, by_name)
+
+    # The IMU of a VINS rig has optical axes.
+    optical = R_BI.angle_to(R_BS) < MAX_IMU_ERROR if R_BI else _looks_optical(R_BS)
+    if by_name is PoseOf.CAMERA or (by_name is PoseOf.BODY and optical):
+        mount, asks = _mount(origin, _link_of_camera(R_BS))
+        imu = {} if R_BI else NO_CAMERA_IMU
+        return _Draft(values | mount | imu | {"vins.pose_of": "camera"}, asks=asks)
+
+    mount, asks = _mount(origin, R_BS)
+    as_sensor = values | mount | {"vins.pose_of": "sensor"}
+    if R_BI and by_name is PoseOf.BODY:
+        # VINS runs on a third IMU. With its calibration, the camera's pose can be published too.
+        mount, asks = _mount(placement.camera_by_its_imu, _link_of_camera(R_BI))
+        camera_imu = {"camera_imu.topic": values["camera_imu.topic"]}
+        return _Draft(as_sensor | NO_CAMERA_IMU, WITH_CONFIG | mount | camera_imu, asks)
+    return _Draft(as_sensor | _imu_in_sensor(placement, R_BS, R_BI), asks=asks)
+
+
+def _aircraft_rig(
+    values: Values, placement: Placement, R_BI: Rotation | None, by_name: PoseOf
+) -> _Draft:
+    values = values | {"vins.pose_of": "aircraft"}
+    if R_BI:
+        mount, asks = _mount(placement.camera_by_its_imu, _link_of_camera(R_BI))
+        return _Draft(values | mount, asks=asks)
+    if by_name is PoseOf.BODY:
+        # VINS runs on the flight controller's IMU, and only its own file knows the camera.
+        return _Draft(values | NO_CAMERA_IMU, WITH_CONFIG | {"mount.from_vins": True})
+    origin_shown = placement.sensor and placement.sensor.shown
+    return _Draft(values | NO_CAMERA_IMU, asks={} if origin_shown else {"vins.pose_of": ASK_ORIGIN})
+
+
+def _imu_in_sensor(placement: Placement, R_BS: Rotation, R_BI: Rotation | None) -> Values:
+    if R_BI is None:
+        return NO_CAMERA_IMU
+    R_SB, place = R_BS.inverse(), placement.imu_from_sensor(Source.CAMERA_IMU)
+    p_SI = R_SB.apply(vector(place.p)) if place and place.shown else ZERO
+    return {"camera_imu.xyz": to_nearest_mm(p_SI), "camera_imu.rpy_deg": rpy_deg(R_SB @ R_BI)}
+
+
+def _looks_optical(R_BS: Rotation) -> bool:
+    """Whether S's x axis points to the right, as that of a camera which faces forward or down."""
+    return angle_between(R_BS.apply((1.0, 0.0, 0.0)), (0.0, -1.0, 0.0)) < math.pi / 4
+
+
+def _link_of_camera(R_BC: Rotation) -> Rotation:
+    return R_BC @ R_FLU_OPTICAL.inverse()
+
+
+def _mount(place: Place | None, R_B_LINK: Rotation) -> tuple[Values, dict[str, str]]:
     """The mount's parameters, and what must be asked for."""
-    angles = mount_angles(R_BC @ R_FLU_OPTICAL.inverse())
+    angles = rpy_deg(R_B_LINK)
     if place is None:
         return {"mount.xyz": ZERO, "mount.rpy_deg": angles}, {"mount.xyz": ASK_XYZ}
     asks = {} if place.shown else {"mount.xyz": f"{ASK_XYZ}; {place.advice()}"}
     return {"mount.xyz": place.best_guess(), "mount.rpy_deg": angles}, asks
-
-
-def _camera_axes(case: Case) -> Rotation | None:
-    """`R_BC`, as the camera's gyro shows it."""
-    if not case.has_recorded("camera_imu"):
-        return None
-    gyro = case.gyro("camera_imu")
-    return None if gyro.sigma is None else gyro.R

@@ -15,7 +15,7 @@ from ..bags import Recording
 from ..host import ReplayHost
 from ..progress import with_progress
 from .findings import Finding, Kind
-from .series import Series
+from .series import Series, Source
 from .verdict import Verdict
 
 # These leave the chain able to judge the odometry. After any other finding that no parameter
@@ -27,7 +27,7 @@ MAX_STANDING_TURN = math.radians(2)  # an autopilot's attitude drifts a little, 
 
 
 def rehearse(
-    recording: Recording, verdict: Verdict, series: Mapping[str, Series] | None
+    recording: Recording, verdict: Verdict, series: Mapping[Source, Series] | None
 ) -> Finding | None:
     unfixed = {finding.kind for finding in verdict.unfixed}
     if not unfixed <= HARMLESS:
@@ -38,8 +38,8 @@ def rehearse(
     host = ReplayHost([chain])
     receivers = host.receivers(recording)
     messages = recording.messages(receivers)
-    if series and _stands_once_the_odometry_ends(series["vins"], series["attitude"]):
-        end = series["vins"].port.receipt
+    if series and _stands_once_the_odometry_ends(series[Source.ODOMETRY], series[Source.ATTITUDE]):
+        end = series[Source.ODOMETRY].port.receipt
         messages = takewhile(lambda message: message[1] <= end, messages)
     host.run(with_progress(messages, "rehearsal", recording.start, recording.end), receivers)
 

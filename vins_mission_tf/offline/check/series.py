@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import Enum
 from functools import partial
 from typing import Any
 
@@ -21,8 +22,23 @@ from ..host import ReplayHost
 from ..progress import with_progress
 from .excerpts import Excerpts
 
-IMUS = ("flight_imu", "camera_imu")
 PAUSE_S = 1.0  # a longer hole is a restart, or lies between two excerpts
+
+
+class Source(Enum):
+    """The inputs that are compared. The values are their sections in the parameter file."""
+
+    ODOMETRY = "vins"
+    ATTITUDE = "attitude"
+    FLIGHT_IMU = "flight_imu"
+    CAMERA_IMU = "camera_imu"
+
+    @property
+    def topic_parameter(self) -> str:
+        return f"{self.value}.topic"
+
+
+IMUS = (Source.FLIGHT_IMU, Source.CAMERA_IMU)
 
 
 @dataclass
@@ -59,24 +75,26 @@ class Series:
 
 
 class _Collector(Chain):
+    """A chain that only keeps its samples."""
+
     def __init__(self, settings: Settings, rig: Rig, start: int) -> None:
         super().__init__("check", settings)
         self._start = start
-        self._ports: dict[str, StampedInput[Any]] = {}
-        self._excerpts = Excerpts()
+        self._ports: dict[Source, StampedInput[Any]] = {}
+        self._excerpts = Excerpts(Source.ODOMETRY, Source.ATTITUDE)
         self._collect(
-            "vins",
+            Source.ODOMETRY,
             partial(StampedInput, "vins.topic", settings.vins.topic, Odometry, required=True),
             lambda s: (*s.pose.p, *s.pose.R, *(s.linear or ZERO)),
         )
-        self._collect("attitude", partial(attitude_input, settings), lambda s: s.R_AB)
+        self._collect(Source.ATTITUDE, partial(attitude_input, settings), lambda s: s.R_AB)
         for spec in imu_specs(settings, rig):
             make_port = partial(spec.plausible_input, settings)
-            self._collect(spec.name, make_port, lambda s: s.rate + s.force)
+            self._collect(Source(spec.name), make_port, lambda s: s.rate + s.force)
 
     def _collect(
         self,
-        name: str,
+        name: Source,
         make_port: Callable[[Callable[[Any, int], None]], StampedInput[Any]],
         row: Callable[[Any], Iterable[float]],
     ) -> None:
@@ -92,18 +110,18 @@ class _Collector(Chain):
     def status(self, now: int) -> Status:
         return Status(Level.OK, "")
 
-    def series(self) -> dict[str, Series]:
+    def series(self) -> dict[Source, Series]:
         result = {}
         for name, port in self._ports.items():
             table = self._excerpts.table(name)
-            # Where a clock steps back, the longest stretch is used.
+            # If the stamps go back, the longest stretch without that is used.
             table = max(np.split(table, np.flatnonzero(np.diff(table[:, 0]) <= 0) + 1), key=len)
             result[name] = Series(port, table[:, 0], table[:, 1], table[:, 2:])
         return result
 
 
-def read_series(recording: Recording, settings: Settings, rig: Rig) -> dict[str, Series]:
-    """By section: vins, attitude, flight_imu and camera_imu, as far as they are on."""
+def read_series(recording: Recording, settings: Settings, rig: Rig) -> dict[Source, Series]:
+    """Of the inputs that the settings turn on."""
     collector = _Collector(settings, rig, recording.start)
     receivers = ReplayHost([collector]).receivers(recording)
     messages = recording.messages(receivers)

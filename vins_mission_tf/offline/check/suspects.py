@@ -1,4 +1,4 @@
-"""The usual mistakes. Each is a change to the case; the guilty one makes the symptoms go away."""
+"""The usual mistakes. Each is tried as a change to the case, to see if the symptoms go away."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -8,14 +8,16 @@ import numpy as np
 
 from ...errors import InputError
 from ...geometry import Array, Rotation
-from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, R_FLU_OPTICAL
+from ...geometry.conventions import R_ENU_NED, R_FLU_FRD
+from ...settings.sources import PoseOf
 from .. import quaternions as quat
-from .case import MAX_MOUNT_ERROR, Case, Repair, mount_angles
+from .case import MAX_MOUNT_ERROR, Case, Repair
 from .conventions import ReadAs
 from .findings import Finding, Kind
-from .mounts import mount_changes, own_sensor_changes
+from .imu_units import turned_off
+from .mounts import camera_imu_in_full, mount_changes, rpy_deg, sensor_changes
 from .rewrite import matrix_line
-from .streams import turned_off
+from .series import Source
 
 MAX_ROUNDS = 4
 # A mistake that turns the rig by less than this cannot be told from a badly measured mount.
@@ -24,18 +26,22 @@ MIN_EFFECT = 3 * MAX_MOUNT_ERROR
 MAX_MISFIT_LEFT = 0.7
 
 Suspect = tuple[Finding, Case]
+"""A possible mistake, and the case with that mistake corrected."""
 
-# By what the file says and what is true.
+# The keys are what vins.pose_of says, and what it should say.
+BODY, CAMERA, SENSOR, AIRCRAFT = PoseOf.BODY, PoseOf.CAMERA, PoseOf.SENSOR, PoseOf.AIRCRAFT
 POSE_MIX_UPS = {
-    ("camera", "body"): (Kind.BODY_AS_CAMERA, "the pose of VINS's body is taken for the camera's"),
-    ("body", "camera"): (Kind.CAMERA_AS_BODY, "the camera's pose is taken for that of VINS's body"),
-    ("camera", "aircraft"): (Kind.MOUNT_APPLIED_TWICE, "the pose is the aircraft's already"),
-    ("body", "aircraft"): (Kind.MOUNT_APPLIED_TWICE, "the pose is the aircraft's already"),
-    ("aircraft", "camera"): (Kind.MOUNT_LEFT_OUT, "the camera's pose is taken for the aircraft's"),
-    ("aircraft", "body"): (
-        Kind.MOUNT_LEFT_OUT,
-        "the pose of VINS's body is taken for the aircraft's",
-    ),
+    (CAMERA, BODY): (Kind.BODY_AS_CAMERA, "the pose of VINS's body is taken for the camera's"),
+    (BODY, CAMERA): (Kind.CAMERA_AS_BODY, "the camera's pose is taken for that of VINS's body"),
+    (CAMERA, AIRCRAFT): (Kind.MOUNT_APPLIED_TWICE, "the pose is the aircraft's already"),
+    (BODY, AIRCRAFT): (Kind.MOUNT_APPLIED_TWICE, "the pose is the aircraft's already"),
+    (AIRCRAFT, CAMERA): (Kind.MOUNT_LEFT_OUT, "the camera's pose is taken for the aircraft's"),
+    (AIRCRAFT, BODY): (Kind.MOUNT_LEFT_OUT, "the pose of VINS's body is taken for the aircraft's"),
+}
+SENSOR_MIX_UPS = {
+    (CAMERA, SENSOR): (Kind.SENSOR_AS_CAMERA, "the pose has x forward, and not optical axes"),
+    (SENSOR, CAMERA): (Kind.CAMERA_AS_SENSOR, "the pose has optical axes, and not x forward"),
+    (AIRCRAFT, SENSOR): (Kind.MOUNT_LEFT_OUT, "the sensor's pose is taken for the aircraft's"),
 }
 
 
@@ -68,7 +74,7 @@ PUBLISHER_MISTAKES: list[tuple[Kind, Repair, str, str]] = [
 
 
 def diagnose(case: Case, read_as: ReadAs) -> tuple[list[Finding], Case]:
-    """Root causes, each of which explains as many symptoms as any one mistake can."""
+    """Picks the mistake that explains most symptoms, corrects it, and repeats with the rest."""
     findings = []
     for _ in range(MAX_ROUNDS):
         if not case.symptoms:
@@ -87,22 +93,35 @@ def _symptom_count(case: Case) -> int:
 
 
 def _suspects(case: Case, read_as: ReadAs) -> Iterator[Suspect]:
-    """Those that this motion could prove, the most specific first."""
+    """The mistakes that this motion could prove, the most specific first."""
     yield from _wrong_conventions(case, read_as)
     yield from (suspect for suspect in _wrong_bodies(case) if _turns_the_rig(case, suspect[1]))
     yield from _publisher_mistakes(case)
-    if case.rig.gravity_aligned and (case.odometry.sigma is not None or "camera_imu" in case.imus):
+    if case.rig.gravity_aligned and (
+        case.odometry.sigma is not None or Source.CAMERA_IMU in case.imus
+    ):
         tilt = math.degrees(case.world_tilt)
-        detail = f"VINS's world is taken to be level, but is tilted {tilt:.0f}°, as with imu: 0"
+        detail = f"the odometry's world is taken to be level, but is tilted {tilt:.0f}°"
         yield _setting(case, Kind.WORLD_NOT_LEVEL, detail, {"vins.gravity_aligned": False})
     yield from _wrong_mounts(case)
-    for name in case.imus:
-        # At rest, a camera IMU that reads gravity askew may just as well mean a wrong mount.
-        if name == "flight_imu" or case.odometry.moves:
-            detail = f"the {name}'s axes are not those that the attitude and the odometry show"
-            axes = "optical axes" if name == "camera_imu" else "FLU or FRD axes"
-            finding = Finding(Kind.IMU_AXES, detail, f"give {name}.topic an IMU in {axes}")
-            yield turned_off(name, finding), case.changed({f"{name}.topic": ""})
+    yield from _wrong_imus(case)
+
+
+def _wrong_imus(case: Case) -> Iterator[Suspect]:
+    R_BI, X_B_LINK = case.camera_imu_axes, case.rig.X_B_LINK
+    if R_BI and X_B_LINK and Source.CAMERA_IMU in case.imus:
+        error = R_BI.angle_to(case.imus[Source.CAMERA_IMU])
+        if error > MIN_EFFECT:
+            detail = f"the camera_imu's axes are {math.degrees(error):.0f}° from the file's"
+            changes = {"camera_imu.rpy_deg": rpy_deg(X_B_LINK.R.inverse() @ R_BI)}
+            yield _setting(case, Kind.IMU_AXES, detail, changes)
+    for imu in case.imus:
+        # At rest, a camera IMU that reads gravity in the wrong direction may mean a wrong mount.
+        if imu is Source.FLIGHT_IMU or case.odometry.moves:
+            detail = f"the {imu.value}'s axes are not those that the attitude and the odometry show"
+            axes = "FLU or FRD axes" if imu is Source.FLIGHT_IMU else "camera_imu.rpy_deg's axes"
+            finding = Finding(Kind.IMU_AXES, detail, f"give {imu.topic_parameter} an IMU in {axes}")
+            yield turned_off(imu, finding), case.changed({imu.topic_parameter: ""})
 
 
 def _setting(case: Case, kind: Kind, detail: str, changes: Mapping[str, object]) -> Suspect:
@@ -126,13 +145,18 @@ def _wrong_conventions(case: Case, read_as: ReadAs) -> Iterator[Suspect]:
 
 def _wrong_bodies(case: Case) -> Iterator[Suspect]:
     for (taken, true), (kind, detail) in POSE_MIX_UPS.items():
-        if case.rig.pose_of == taken:
-            yield _setting(case, kind, detail, {"vins.pose_of": true})
+        if case.rig.pose_of is taken:
+            yield _setting(case, kind, detail, {"vins.pose_of": true.value})
     if X_SC := case.calibration.X_SC:
         detail = "body_T_cam0 is inverted: it must take camera coordinates to the body's"
         fix = f"in {case.settings.vins.config}, body_T_cam0 {matrix_line(X_SC.inverse())}"
         inverted = replace(case, calibration=replace(case.calibration, X_SC=X_SC.inverse()))
         yield Finding(Kind.INVERTED_EXTRINSIC, detail, fix, {}), inverted
+    for (taken, true), (kind, detail) in SENSOR_MIX_UPS.items():
+        if case.rig.pose_of is taken:
+            # The file may or may not have been right about the IMU's axes.
+            for imu in (camera_imu_in_full(case), {}):
+                yield _setting(case, kind, detail, {"vins.pose_of": true.value, **imu})
 
 
 def _turns_the_rig(case: Case, suspect: Case) -> bool:
@@ -141,8 +165,8 @@ def _turns_the_rig(case: Case, suspect: Case) -> bool:
     except InputError:  # The suspect needs a mount or a calibration that the file lacks.
         return False
     turns = [before.X_SB.R.angle_to(after.X_SB.R)]
-    if before.X_BC and after.X_BC:
-        turns.append(before.X_BC.R.angle_to(after.X_BC.R))
+    if before.X_B_LINK and after.X_B_LINK:
+        turns.append(before.X_B_LINK.R.angle_to(after.X_B_LINK.R))
     return max(turns) > MIN_EFFECT
 
 
@@ -164,16 +188,16 @@ def _publisher_mistakes(case: Case) -> Iterator[Suspect]:
 
 
 def _wrong_mounts(case: Case) -> Iterator[Suspect]:
-    if case.mount and case.X_BC:
-        R_mount, claimed = case.mount[0], case.X_BC.R @ R_FLU_OPTICAL.inverse()
+    if case.mount and case.rig.X_B_LINK:
+        R_mount, claimed = case.mount[0], case.rig.X_B_LINK.R
         error = math.degrees(R_mount.angle_to(claimed))
         kind, detail = Kind.MOUNT, f"the mount is {error:.1f}° from the one in the file"
         only_pitch = Rotation.from_rpy(0.0, R_mount.rpy()[1], 0.0)
         if max(claimed.angle(), R_mount.angle_to(only_pitch)) < MAX_MOUNT_ERROR:
-            kind, detail = Kind.MOUNT_TILT, f"the mount lacks the camera's tilt of {error:.1f}°"
-        changes = mount_changes(case, {"mount.rpy_deg": mount_angles(R_mount)})
+            kind, detail = Kind.MOUNT_TILT, f"the mount lacks a tilt of {error:.1f}°"
+        changes = mount_changes(case, {"mount.rpy_deg": rpy_deg(R_mount)})
         yield _setting(case, kind, detail, changes)
-    if case.rig.pose_of == "aircraft" and case.odometry.sigma is not None:
+    if case.rig.pose_of is PoseOf.AIRCRAFT and case.odometry.sigma is not None:
         error = math.degrees(case.odometry.R.angle())
         detail = f"the pose is not the aircraft's: its axes are turned by {error:.0f}°"
-        yield _setting(case, Kind.MOUNT_LEFT_OUT, detail, own_sensor_changes(case))
+        yield _setting(case, Kind.MOUNT_LEFT_OUT, detail, sensor_changes(case))

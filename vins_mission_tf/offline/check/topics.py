@@ -10,28 +10,33 @@ from ..peek import peek
 
 
 class Role(NamedTuple):
-    """Patterns for topic names: the best first, and those that can never play this role."""
+    """A kind of sample, and patterns for topic names: the best first, and the unsuitable."""
 
     kind: type
     best: tuple[str, ...]
     never: str
 
 
+CAMERA = r"camera|d4\d5"
+OTHER_SENSOR = "livox|lidar|ouster|zed|t265"
+
 ROLES = {
     # camera_pose needs no calibration file. OpenVINS's odomimu and VINS's imu_propagate are
-    # predictions, which an autopilot should not fuse.
+    # predictions, which an autopilot should not fuse. Isaac's vo_pose has no lagging twist.
     "vins.topic": Role(
         Odometry,
-        ("/camera_pose$", "/poseimu$", "/odometry$", "(?i)odom(?!etry_rect)", ""),
-        "/(mavros|mission|fmu|ap|vr|pico)/|extrinsic|keyframe|goal|initialpose|truth",
+        ("/camera_pose$", "/poseimu$", "/vo_pose$", "/odometry$", "(?i)odom(?!etry_rect)", ""),
+        "/(mavros|mission|fmu|ap|vr|pico)/|extrinsic|keyframe|goal|initialpose|truth|slam_odom",
     ),
     "attitude.topic": Role(
         Attitude,
         ("imu/data$|vehicle_attitude|ap/pose", "imu", "mavros"),
-        "camera|poseimu|/(mission|vr|pico)/",
+        f"{CAMERA}|{OTHER_SENSOR}|poseimu|/(mission|vr|pico)/",
     ),
-    "flight_imu.topic": Role(Imu, ("data_raw|sensor_combined|ap/imu", ""), "camera|d4\\d5"),
-    "camera_imu.topic": Role(Imu, ("camera.*imu|d4\\d5.*imu",), "/sample$"),
+    "flight_imu.topic": Role(
+        Imu, ("data_raw|sensor_combined|ap/imu", ""), f"{CAMERA}|{OTHER_SENSOR}"
+    ),
+    "camera_imu.topic": Role(Imu, (f"({CAMERA}).*imu", f"({OTHER_SENSOR}).*imu"), "/sample$"),
     "autopilot.armed_topic": Role(
         Arming, ("mavros/state$|vehicle_control_mode|armed",), "/mission/"
     ),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from ...settings import Settings
+from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
 from .findings import Finding
 
@@ -16,7 +16,7 @@ class Measured(Generic[T]):
 
     value: T | None = None
     sigma: T | float | None = None
-    why_not: str = "mend the findings first"
+    why_not: str = "fix the findings first"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Verdict:
 
     settings: Settings
     calibration: Calibration
+    notices: tuple[str, ...]
+    """About parameters of the user's file that have no effect. They do not make it a no-go."""
     findings: list[Finding] = field(default_factory=list)
     measured: Measurements = field(default_factory=Measurements)
 
@@ -48,6 +50,10 @@ class Verdict:
             self.settings = self.settings.changed(finding.changes or {})
 
     @property
+    def rig(self) -> Rig:
+        return Rig.from_settings(self.settings, self.calibration)
+
+    @property
     def unfixed(self) -> list[Finding]:
-        """The findings that no parameter mends."""
+        """The findings that no parameter can fix."""
         return [finding for finding in self.findings if finding.changes is None]

@@ -9,18 +9,20 @@ from ...geometry.conventions import R_FLU_OPTICAL, G
 from ...geometry.vector import UP, add, add_scaled, scale, sub, vector
 from .manoeuvres import TAKE_OFF_TIME, Manoeuvre, ease
 
-_STEP = 1e-3
+_STEP = 1e-3  # s, for velocity and acceleration by differences
 
 
 @dataclass
 class Flight:
-    """The truth is in ENU, with its origin at the resting aircraft. Times count from the start."""
+    """The truth is in ENU, with its origin at the resting aircraft. Times are in seconds."""
 
     seed: int = 0
     duration: float = 20.0
     rest: float = 3.0
     motion: str = "fly"
     gravity_aligned: bool = True
+    sensor: bool = False
+    """A lidar in place of VINS: the poses are the mount's own, and its IMU reads in g."""
     mount_xyz: Vector = (0.15, 0.02, -0.04)
     mount_rpy_deg: Vector = (0.0, 20.0, 0.0)
     imu_rate: int = 200
@@ -42,6 +44,7 @@ class Flight:
         size = {"fly": 1.0, "hover": 0.02}.get(self.motion, 0.0)
 
         def waves(amplitude: float) -> list[tuple[float, float, float]]:
+            """Two sine waves, each as amplitude, angular frequency and phase."""
             slow = (amplitude * uniform(0.6, 1.0), uniform(0.5, 0.9), uniform(0, math.tau))
             quick = (amplitude * uniform(0.05, 0.12), uniform(1.8, 3.0), uniform(0, math.tau))
             return [slow, quick]
@@ -59,10 +62,15 @@ class Flight:
             self._ground = (0.0, 0.0)
 
     @property
+    def X_B_LINK(self) -> Pose:
+        return Pose(self.mount_xyz, Rotation.from_rpy_deg(*self.mount_rpy_deg))
+
+    @property
     def X_BC(self) -> Pose:
-        return Pose(self.mount_xyz, Rotation.from_rpy_deg(*self.mount_rpy_deg) @ R_FLU_OPTICAL)
+        return self.X_B_LINK @ Pose(R=R_FLU_OPTICAL)
 
     def airborne(self, t: float) -> float:
+        """0 on the ground, rising smoothly to 1 in the air."""
         landing = self.manoeuvre.landed(t - self.rest) if self.manoeuvre else 0.0
         return ease((t - self.rest) / TAKE_OFF_TIME) * (1 - landing)
 

@@ -1,4 +1,4 @@
-"""What VINS, MAVROS and a D435i would publish during a flight."""
+"""What MAVROS, and VINS with a D435i or a lidar odometry, would publish during a flight."""
 
 import heapq
 import random
@@ -8,20 +8,19 @@ from operator import itemgetter
 from typing import Any
 
 from ...geometry import Pose, Rotation, Vector
-from ...geometry.conventions import GRAVITY
+from ...geometry.conventions import GRAVITY, G
 from ...geometry.vector import ZERO, add, scale, sub, vector
 from ...samples import SECOND, Attitude, Imu, Odometry, nanoseconds
-from ...settings.rig import X_LINK_C
-from ...settings.sources import CameraImu
+from ...settings.rig import X_LINK_C, X_LINK_D435I_IMU
 from .flight import Flight
 
 EPOCH = 1_700_000_000 * SECOND
 ODOMETRY, ATTITUDE = "/odometry", "/mavros/imu/data"
 FLIGHT_IMU, CAMERA_IMU = "/mavros/imu/data_raw", "/camera/camera/imu"
-LINK_LATENCY = 2_000_000
+LINK_LATENCY = 2_000_000  # ns
 
 # VINS's body is the camera's IMU.
-X_CI = X_LINK_C.inverse() @ Pose(CameraImu().xyz, X_LINK_C.R)
+X_CI = X_LINK_C.inverse() @ X_LINK_D435I_IMU
 
 Stream = Iterator[tuple[int, Any]]
 """Receipt times, in order, with their samples."""
@@ -44,7 +43,7 @@ def streams(
 ) -> Streams:
     makers = {
         FLIGHT_IMU: lambda truth: _imu(flight, truth, Pose(), "flight", bias=0.03),
-        CAMERA_IMU: lambda truth: _imu(flight, truth, flight.X_BC @ X_CI, "camera", bias=0.12),
+        CAMERA_IMU: lambda truth: _mounted_imu(flight, truth),
         ATTITUDE: lambda truth: _attitude(flight, truth),
         ODOMETRY: lambda truth: _odometry(flight, truth),
     }
@@ -70,6 +69,18 @@ def _truth(flight: Flight) -> Truth:
 
 def _stamp(flight: Flight, index: int) -> int:
     return EPOCH + index * SECOND // flight.imu_rate
+
+
+def _X_BS(flight: Flight) -> Pose:
+    """Both VINS and a lidar odometry give the pose of their own IMU."""
+    return flight.X_B_LINK if flight.sensor else flight.X_BC @ X_CI
+
+
+def _mounted_imu(flight: Flight, truth: Truth) -> Stream:
+    stream = _imu(flight, truth, _X_BS(flight), "camera", bias=0.12)
+    if not flight.sensor:
+        return stream
+    return ((receipt, imu._replace(force=scale(imu.force, 1 / G))) for receipt, imu in stream)
 
 
 def _imu(flight: Flight, truth: Truth, X_BI: Pose, name: str, bias: float) -> Stream:
@@ -105,7 +116,7 @@ def new_world(X_S: Pose, gravity_aligned: bool) -> Pose:
 
 def _odometry(flight: Flight, truth: Truth) -> Stream:
     """VINS drifts as it travels. Without an IMU its world is tilted, and it sends no velocity."""
-    noise, X_BS = _Noise(flight, "vins"), flight.X_BC @ X_CI
+    noise, X_BS = _Noise(flight, "vins"), _X_BS(flight)
     X_WA = new_world(flight.pose(0.0) @ X_BS, flight.gravity_aligned)
     drift = ZERO
     for index, before, X_AB, after in truth:

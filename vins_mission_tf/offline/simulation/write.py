@@ -18,7 +18,8 @@ from . import sensors
 from .faults import inject
 from .flight import Flight
 
-TRUTH_RATE = 50
+TRUTH_RATE = 50  # Hz
+LIDAR_IMU = "/lidar/imu"
 IMU = "sensor_msgs/msg/Imu"
 _UNKNOWN, _ABSENT = (0.0,) * 9, (-1.0,) + (0.0,) * 8
 
@@ -56,7 +57,11 @@ def simulate(flight: Flight, out: Path, faults: Sequence[tuple[str, float]] = ()
         write_settings(flight, folder)
         _write_truth(flight, Table(stack, folder / "truth.csv", ODOMETRY_COLUMNS))
         bag = stack.enter_context(BagWriter(folder / "bag"))
-        writers = {topic: bag.topic(topic, msgtype) for topic, (msgtype, _) in ENCODERS.items()}
+        names = {sensors.CAMERA_IMU: LIDAR_IMU} if flight.sensor else {}
+        writers = {
+            topic: bag.topic(names.get(topic, topic), msgtype)
+            for topic, (msgtype, _) in ENCODERS.items()
+        }
         messages = with_progress(sensors.in_order(streams), "simulate", sensors.EPOCH, end)
         for topic, receipt, sample in messages:
             writers[topic](receipt, ENCODERS[topic][1](sample))
@@ -71,25 +76,29 @@ def _write_truth(flight: Flight, table: Table) -> None:
 
 
 def write_settings(flight: Flight, folder: Path) -> None:
-    """`params.yaml`, and the `vins.yaml` that it names."""
-    X_SC = sensors.X_CI.inverse().matrix().round(9).ravel().tolist()
-    (folder / "vins.yaml").write_text(
-        f"%YAML:1.0\n\nimu: {int(flight.gravity_aligned)}\nestimate_extrinsic: 0\ntd: 0.0\n\n"
-        f"body_T_cam0: !!opencv-matrix\n  rows: 4\n  cols: 4\n  dt: d\n  data: {X_SC}\n"
-    )
+    """`params.yaml`, and for VINS the `vins.yaml` that it names."""
+    if flight.sensor:
+        source = f"pose_of: sensor\n      gravity_aligned: {str(flight.gravity_aligned).lower()}"
+        imu = f"topic: {LIDAR_IMU}\n      units: g"
+    else:
+        source, imu = "config: vins.yaml\n      pose_of: body", f"topic: {sensors.CAMERA_IMU}"
+        X_SC = sensors.X_CI.inverse().matrix().round(9).ravel().tolist()
+        (folder / "vins.yaml").write_text(
+            f"%YAML:1.0\n\nimu: {int(flight.gravity_aligned)}\nestimate_extrinsic: 0\ntd: 0.0\n\n"
+            f"body_T_cam0: !!opencv-matrix\n  rows: 4\n  cols: 4\n  dt: d\n  data: {X_SC}\n"
+        )
     (folder / "params.yaml").write_text(
         f"""/**:
   ros__parameters:
     vins:
       topic: {sensors.ODOMETRY}
-      config: vins.yaml
-      pose_of: body
+      {source}
     attitude:
       topic: {sensors.ATTITUDE}
     flight_imu:
       topic: {sensors.FLIGHT_IMU}
     camera_imu:
-      topic: {sensors.CAMERA_IMU}
+      {imu}
     mount:
       xyz: {list(flight.mount_xyz)}
       rpy_deg: {list(flight.mount_rpy_deg)}
