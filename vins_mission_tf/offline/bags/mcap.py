@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 from zlib import crc32
 
-from rosbags.rosbag2 import Reader
-
 from .compression import decompress_prefix
-from .part import Message, Part, absolute
+from .part import Message, Part, full_name
 
 MAGIC = b"\x89MCAP0\r\n"
 SCHEMA, CHANNEL, MESSAGE, CHUNK, CHUNK_INDEX, DATA_END = 0x03, 0x04, 0x05, 0x06, 0x08, 0x0F
@@ -33,11 +31,14 @@ def open_mcap(path: Path, stack: ExitStack) -> Part:
         file.seek(summary)
         if not (summary and any(kind == CHUNK_INDEX for kind, _, _ in _plain_records(file))):
             return _unindexed(path, loss="")
-    return _indexed(stack.enter_context(Reader(path)))
+    return _indexed(path, stack)
 
 
-def _indexed(reader: Reader) -> Part:
-    names = {c.id: absolute(c.topic) for c in reader.connections}
+def _indexed(path: Path, stack: ExitStack) -> Part:
+    from rosbags.rosbag2 import Reader
+
+    reader = stack.enter_context(Reader(path))
+    names = {c.id: full_name(c.topic) for c in reader.connections}
 
     def read(topics: Collection[str]) -> Iterator[Message]:
         wanted = [c for c in reader.connections if names[c.id] in topics]
@@ -74,7 +75,7 @@ def _unindexed(path: Path, loss: str) -> Part:
             types[ID.unpack_from(body)[0]] = _string(body, ID.size)
         elif kind == CHANNEL:
             channel, schema = CHANNEL_HEAD.unpack_from(body)
-            names[channel] = absolute(_string(body, CHANNEL_HEAD.size))
+            names[channel] = full_name(_string(body, CHANNEL_HEAD.size))
             part.topics[names[channel]] = types.get(schema, "no type")
     return part
 

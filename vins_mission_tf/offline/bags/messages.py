@@ -4,8 +4,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 # px4_msgs is in no ROS distribution, so rosbags does not know it.
 VEHICLE_ODOMETRY = """uint64 timestamp
@@ -22,20 +20,24 @@ float32[3] velocity_variance
 uint8 reset_counter
 int8 quality
 """
-UNSHIPPED = {"px4_msgs/msg/VehicleOdometry": VEHICLE_ODOMETRY}
+UNKNOWN_TO_ROSBAGS = {"px4_msgs/msg/VehicleOdometry": VEHICLE_ODOMETRY}
 
 
 class RosbagsMessages:
     """A `wire.MessageLibrary`, with Humble's definitions."""
 
     def __init__(self) -> None:
+        from rosbags.typesys import Stores, get_typestore
+
         self._store = get_typestore(Stores.ROS2_HUMBLE)
         self._defaults = cache(self._default_fields)
 
     def definition(self, msgtype: str) -> tuple[str, str]:
         """The type's text and its hash, as a bag stores them."""
+        from rosbags.typesys import get_types_from_msg
+
         if msgtype not in self._store.types:
-            self._store.register(get_types_from_msg(UNSHIPPED[msgtype], msgtype))
+            self._store.register(get_types_from_msg(UNKNOWN_TO_ROSBAGS[msgtype], msgtype))
         text, _ = self._store.generate_msgdef(msgtype, ros_version=2)
         return text, self._store.hash_rihs01(msgtype)
 
@@ -52,7 +54,9 @@ class RosbagsMessages:
         _, fields = self._store.fielddefs[msgtype]
         return {name: self._default(*description) for name, description in fields}
 
-    def _default(self, kind: Nodetype, details: Any) -> object:
+    def _default(self, kind: object, details: Any) -> object:
+        from rosbags.interfaces import Nodetype
+
         if kind is Nodetype.NAME:
             return self.make(details)
         if kind is Nodetype.BASE:

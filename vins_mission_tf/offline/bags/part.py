@@ -6,15 +6,15 @@ from dataclasses import dataclass
 MAX_TIME_NS = 2**31 * 10**9  # a ROS 2 stamp holds its seconds in an int32
 
 Message = tuple[str, int, bytes]
-"""Topic, receipt time and payload."""
+"""Topic, receipt time in nanoseconds, and CDR bytes."""
 
 
 @dataclass
 class Part:
-    """`topics` gives each topic's type.
+    """`topics` gives each topic's type. `start` and `end` are receipt times in nanoseconds.
 
     `loss` says what is missing from the file, if anything, and `kept` is the fraction that is
-    left, where the file itself can tell.
+    left, if the file's header tells.
     """
 
     topics: dict[str, str]
@@ -25,5 +25,6 @@ class Part:
     kept: float = 1.0
 
 
-def absolute(topic: str) -> str:
+def full_name(topic: str) -> str:
+    """With exactly one leading slash."""
     return "/" + topic.lstrip("/")

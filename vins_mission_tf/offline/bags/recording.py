@@ -1,4 +1,4 @@
-"""A bag as a whole. Its files speak for themselves, so `metadata.yaml` is never needed."""
+"""A whole bag, made of one or more files. It can be read without its `metadata.yaml`."""
 
 import re
 from collections.abc import Collection, Generator, Iterator
@@ -7,21 +7,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...errors import InputError
-from .compression import ZSTD_MAGIC, zstd
+from .compression import ZSTD_MAGIC, decompressor, open_zstd
 from .mcap import open_mcap
 from .part import MAX_TIME_NS, Message, Part
 from .ros1 import open_ros1
 from .sqlite import open_sqlite
 
 OPENERS = {".db3": open_sqlite, ".mcap": open_mcap, ".bag": open_ros1, ".active": open_ros1}
-MAX_LISTED = 40
-MAX_MESSAGE = 1_000_000  # bytes
+MAX_TOPICS_LISTED = 40
+MAX_MESSAGE_BYTES = 1_000_000  # far above any input of ours
 # A bag that is cut short counts as damaged if less than this part of it is left.
 MIN_KEPT = 0.5
 
 
 class Recording:
-    """`remarks` say what could not be read, or was corrected. Reading may add more.
+    """`start` and `end` are receipt times in nanoseconds. `topics` gives each topic's type.
+
+    `remarks` say what could not be read, or was corrected. Reading may add more.
 
     `damage` holds those remarks which mean that a part of the flight cannot be judged. A file that
     only lacks its end is not damaged: a power loss after landing leaves it so.
@@ -32,7 +34,7 @@ class Recording:
         self.remarks: list[str] = []
         self.damage: list[str] = []
         self._stated_length_ns = stated_length_ns
-        self._offset = 0
+        self._offset_ns = 0
         self._parts = dict(sorted(parts.items(), key=lambda item: item[1].start))
         self.topics = {name: kind for part in parts.values() for name, kind in part.topics.items()}
         times = [t for part in parts.values() if part.end for t in (part.start, part.end)]
@@ -48,25 +50,26 @@ class Recording:
             if damage:
                 self.damage.append(remark)
 
-    def correct_clock(self, offset: int) -> None:
-        """From here on, every time is this much earlier."""
-        self._offset, self.start, self.end = offset, self.start - offset, self.end - offset
-        self.note(f"the recorder's clock is {offset / 1e9:+.2f} s off the sensors'; taken out")
+    def correct_clock(self, offset_ns: int) -> None:
+        """Subtracts the offset from every receipt time."""
+        self._offset_ns = offset_ns
+        self.start, self.end = self.start - offset_ns, self.end - offset_ns
+        self.note(f"the recorder's clock is {offset_ns / 1e9:+.2f} s off the sensors'; corrected")
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
-        """Other topics are passed over without being decoded."""
+        """The messages of these topics, in the order of receipt. Others are not decoded."""
         last = self.start
         for name, part in self._parts.items():
             if wanted := {topic for topic in topics if topic in part.topics}:
-                last = yield from self._readable(name, part, wanted)
+                last = yield from self._read_part(name, part, wanted)
         cut_short = any(part.loss for part in self._parts.values())
         if cut_short and max(last, self.end) - self.start < MIN_KEPT * self._stated_length_ns:
             length = self._stated_length_ns / 1e9
             self.note(f"most of the {length:.1f} s that metadata.yaml states is lost", damage=True)
 
-    def _readable(self, name: str, part: Part, topics: set[str]) -> Generator[Message, None, int]:
+    def _read_part(self, name: str, part: Part, topics: set[str]) -> Generator[Message, None, int]:
         """Returns the last receipt time."""
-        receipt, offset = self.start, self._offset
+        receipt, offset = self.start, self._offset_ns
         try:
             for topic, recorded, raw in part.read(topics):
                 if not 0 <= recorded < MAX_TIME_NS:
@@ -74,7 +77,7 @@ class Recording:
                     continue
                 receipt = recorded - offset
                 yield topic, receipt, _decompressed(raw) if raw.startswith(ZSTD_MAGIC) else raw
-        except InputError:
+        except (InputError, ModuleNotFoundError):
             raise
         except Exception as error:  # Each library fails in its own way on a damaged file.
             seconds = (receipt - self.start) / 1e9
@@ -83,10 +86,10 @@ class Recording:
         return receipt
 
     def error(self, problem: str) -> InputError:
-        """A refusal that lists what the bag does hold."""
+        """An error that states the problem, and lists the bag's topics."""
         listed = [f"{name} ({kind})" for name, kind in sorted(self.topics.items())]
-        if len(listed) > MAX_LISTED:
-            listed[MAX_LISTED:] = [f"and {len(listed) - MAX_LISTED} more"]
+        if len(listed) > MAX_TOPICS_LISTED:
+            listed[MAX_TOPICS_LISTED:] = [f"and {len(listed) - MAX_TOPICS_LISTED} more"]
         holds = f"Its topics: {', '.join(listed)}" if listed else "It has no topics"
         return InputError(". ".join([f"{self.path}: {problem}", *self.remarks, holds]))
 
@@ -104,7 +107,9 @@ def open_bag(path: Path) -> Iterator[Recording]:
         for file in files:
             try:
                 parts[file.name] = _open_part(file, stack)
-            except Exception as error:  # As above.
+            except ModuleNotFoundError:
+                raise
+            except Exception as error:  # Each library fails in its own way on a damaged file.
                 # A recorder that dies just after a split leaves an empty file, and loses nothing.
                 empty = file.is_file() and not file.stat().st_size
                 losses[f"{file.name} cannot be read: {error}"] = not empty
@@ -118,14 +123,14 @@ def open_bag(path: Path) -> Iterator[Recording]:
 
 
 def _decompressed(raw: bytes) -> bytes:
-    """A message past the limit comes out empty, and is counted as a bad one."""
-    stream = zstd.ZstdDecompressor()
-    message = stream.decompress(raw, MAX_MESSAGE)
-    return message if stream.eof else b""
+    """A message that is too large is returned empty, so it is counted as a bad one."""
+    stream = decompressor("zstd")
+    message = stream.decompress(raw, MAX_MESSAGE_BYTES)
+    return bytes(message) if stream.eof else b""
 
 
 def _files_of(folder: Path) -> list[Path]:
-    """Each file once, where it is there both compressed and not."""
+    """The bag files in a folder. If one is there both compressed and plain, the plain one."""
     files = {file.name.removesuffix(".zstd"): file for file in sorted(folder.iterdir())[::-1]}
     files = {name: folder / name if (folder / name).exists() else f for name, f in files.items()}
     return [file for name, file in files.items() if Path(name).suffix in OPENERS and name[0] != "."]
@@ -146,7 +151,7 @@ def _missing_files(metadata: str, files: list[Path]) -> list[str]:
 def _open_part(file: Path, stack: ExitStack) -> Part:
     if file.suffix == ".zstd":
         plain = Path(stack.enter_context(TemporaryDirectory()), file.stem)
-        with zstd.open(file) as source, plain.open("wb") as copy, suppress(EOFError):
+        with open_zstd(file) as source, plain.open("wb") as copy, suppress(EOFError):
             while block := source.read1(1 << 20):
                 copy.write(block)
         file = plain

@@ -5,21 +5,24 @@ import struct
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
-
-from rosbags.rosbag1 import Reader, ReaderError
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from typing import TYPE_CHECKING, BinaryIO
 
 from ...samples import SECOND
 from .compression import decompress_prefix
-from .part import Message, Part, absolute
+from .part import Message, Part, full_name
+
+if TYPE_CHECKING:
+    from rosbags.rosbag1 import Reader
 
 MAGIC = b"#ROSBAG V2.0\n"
 MESSAGE, CHUNK, CONNECTION = b"\x02", b"\x05", b"\x07"
 
 
 def open_ros1(path: Path, stack: ExitStack) -> Part:
+    from rosbags.rosbag1 import Reader, ReaderError
+    from rosbags.serde import SerdeError
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
     with path.open("rb") as file:
         if file.read(len(MAGIC)) != MAGIC:
             raise ValueError("it is not a ROS 1 bag of version 2.0")
@@ -44,13 +47,13 @@ def open_ros1(path: Path, stack: ExitStack) -> Part:
     return part
 
 
-def _indexed(reader: Reader) -> tuple[Part, dict[str, str]]:
+def _indexed(reader: "Reader") -> tuple[Part, dict[str, str]]:
     def read(topics: Collection[str]) -> Iterator[Message]:
-        wanted = [c for c in reader.connections if absolute(c.topic) in topics]
+        wanted = [c for c in reader.connections if full_name(c.topic) in topics]
         for connection, receipt, raw in reader.messages(wanted):
-            yield absolute(connection.topic), receipt, raw
+            yield full_name(connection.topic), receipt, raw
 
-    topics = {absolute(c.topic): c.msgtype for c in reader.connections}
+    topics = {full_name(c.topic): c.msgtype for c in reader.connections}
     part = Part(topics, min(reader.start_time, reader.end_time), reader.end_time, read)
     return part, {c.msgtype: c.msgdef.data for c in reader.connections}
 
@@ -76,7 +79,7 @@ def _unindexed(path: Path) -> tuple[Part, dict[str, str]]:
         elif header["op"] == CONNECTION:
             fields = _fields(data)
             msgtype = fields["type"].decode().replace("/", "/msg/")
-            names[header["conn"]] = absolute(header["topic"].decode())
+            names[header["conn"]] = full_name(header["topic"].decode())
             part.topics[names[header["conn"]]] = msgtype
             definitions[msgtype] = fields["message_definition"].decode()
     return part, definitions
@@ -88,7 +91,7 @@ def _time(header: dict[str, bytes]) -> int:
 
 
 def _sized(file: BinaryIO) -> tuple[bytes, bool]:
-    """A block that opens with its length, and whether it was all there."""
+    """Reads a block that starts with its length. Also returns whether it was complete."""
     length = file.read(4)
     size = int.from_bytes(length, "little")
     data = file.read(size)

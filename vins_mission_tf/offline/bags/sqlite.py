@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .part import MAX_TIME_NS, Message, Part, absolute
+from .part import MAX_TIME_NS, Message, Part, full_name
 
 
 def open_sqlite(path: Path, stack: ExitStack) -> Part:
@@ -29,7 +29,7 @@ def open_sqlite(path: Path, stack: ExitStack) -> Part:
     # Makes SQLite put up with a file that is shorter than its header says.
     database.execute("PRAGMA writable_schema = ON")
     rows = database.execute("SELECT id, name, type FROM topics").fetchall()
-    names = {number: absolute(name) for number, name, _ in rows}
+    names = {number: full_name(name) for number, name, _ in rows}
 
     def read(topics: Collection[str]) -> Iterator[Message]:
         wanted = ",".join(str(int(number)) for number, name in names.items() if name in topics)
@@ -47,7 +47,7 @@ def open_sqlite(path: Path, stack: ExitStack) -> Part:
 
     order = "timestamp" if whole else "id"
     start = edge("ASC")
-    topics = {absolute(name): msgtype for _, name, msgtype in rows}
+    topics = {full_name(name): msgtype for _, name, msgtype in rows}
     if whole:
         return Part(topics, start, edge("DESC"), read)
     return Part(topics, start, start, read, "cut short", size / stated_size)

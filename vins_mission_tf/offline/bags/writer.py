@@ -17,10 +17,11 @@ from ...ports import Delivery
 from .messages import RosbagsMessages
 
 METADATA_VERSION = 8
-BATCH = 999  # values; old versions of SQLite take no more in one statement
+MAX_VALUES = 999  # old versions of SQLite take no more in one statement
 INSERT = "INSERT INTO messages (topic_id, timestamp, data) VALUES "
-# An unfinished bag is thrown away whole, so it needs no journal.
+# An unfinished bag is thrown away, so it needs no journal. Large pages save time.
 SCHEMA = """
+PRAGMA page_size = 65536;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE schema(schema_version INTEGER PRIMARY KEY, ros_distro TEXT NOT NULL);
@@ -78,14 +79,14 @@ class BagWriter:
     def topic(
         self, name: str, msgtype: str, delivery: Delivery = Delivery.RELIABLE
     ) -> Callable[[int, bytes], None]:
-        """What to call with each message's time and bytes."""
+        """Returns the function that writes a message: it takes the time in ns, and the bytes."""
         if name not in self._topics:
             self._add_topic(name, msgtype, delivery)
         number, values = list(self._topics).index(name) + 1, self._values
 
         def write(time: int, raw: bytes) -> None:
             values.extend((number, time, raw))
-            if len(values) >= BATCH:
+            if len(values) >= MAX_VALUES:
                 self._flush()
 
         return write

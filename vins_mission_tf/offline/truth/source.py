@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
 
 from ... import wire
 from ...errors import InputError
@@ -61,6 +59,9 @@ def _poses(recording: Recording, topic: str) -> Array:
 
 
 def _points(recording: Recording, topic: str, point: Callable[[Any], tuple[float, ...]]) -> Array:
+    from rosbags.serde import SerdeError
+    from rosbags.typesys import Stores, get_typestore
+
     types = get_typestore(Stores.ROS2_HUMBLE)
 
     def rows() -> Iterator[tuple[float, ...]]:
