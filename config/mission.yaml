@@ -70,13 +70,15 @@
       max_mount_error_deg: 5.0
 
     guard:
-      # Seconds without odometry after which all output stops.
+      # Seconds without a good pose after which the fast odometry stops and `mission/ready` turns
+      # false.
       timeout: 0.24
-      # Odometry later than this many seconds is not passed on.
+      # A pose that arrives more than this many seconds after its stamp is not passed on.
       max_age: 0.5
-      # Metres from the predicted position that count as a jump.
+      # Metres that the odometry may step, or stray from the IMU beyond the IMU's own error. A
+      # larger step is taken out as a jump. Raising it lets a runaway go further.
       max_step: 0.5
-      # A speed in m/s that only a runaway reaches.
+      # Above this speed in m/s the odometry counts as a runaway.
       max_speed: 40.0
 
     covariance:

@@ -12,7 +12,7 @@ from .samples import SECOND
 
 # Smaller irregularities are a link's jitter, or messages that overtook each other.
 MIN_STEP = SECOND // 20
-# A running node is ticked many times a second, so a longer leap is a step and no pause.
+# A longer leap of the computer's time is taken for a step, and not for a pause of our process.
 MAX_PAUSE = 10 * SECOND
 # A link may hold messages back for this long without losing any.
 MAX_BURST = SECOND // 4

@@ -15,6 +15,8 @@ from vins_mission_tf import wire
 from vins_mission_tf.chains.alignment.state import State
 from vins_mission_tf.geometry import Rotation
 from vins_mission_tf.offline.simulation import Flight, in_order, inject, streams
+from vins_mission_tf.offline.simulation.faults import rewritten
+from vins_mission_tf.offline.simulation.odometry_faults import restart
 from vins_mission_tf.offline.simulation.sensors import ATTITUDE, CAMERA_IMU, FLIGHT_IMU, ODOMETRY
 from vins_mission_tf.offline.simulation.write import ENCODERS
 from vins_mission_tf.samples import Arming, Level
@@ -154,21 +156,20 @@ def test_a_restart_at_rest_never_publishes_the_origin(imu, place, fault):
 
 def test_a_long_restart_while_being_carried_is_lost_until_relatched():
     scene = Scene(
-        position=move((2, 0, 0), 3, 5), duration=10, sensors=("odometry", "attitude", "flight")
+        position=move((2, 0, 0), 3, 9), duration=13, sensors=("odometry", "attitude", "flight")
     )
-    data = {
-        t: list(s) for t, s in inject(scene.streams(), "slow-restart", stamp(2.5), False).items()
-    }
-    run = Run(scene.settings()).feed(part(data, 0, 8))
+    data = rewritten(scene.streams(), ODOMETRY, stamp(2.5), restart(7.0, False))
+    data = {topic: list(stream) for topic, stream in data.items()}
+    run = Run(scene.settings()).feed(part(data, 0, 12))
     assert run.chains["alignment_node"].state is State.LOST
     run.relatch()
-    assert len(run.feed(part(data, 8)).events("latch")) == 2
+    assert len(run.feed(part(data, 12)).events("latch")) == 2
 
     data["/armed"] = [
-        (stamp(t), Arming(armed, False)) for t, armed in ((0, False), (2, True), (8, False))
+        (stamp(t), Arming(armed, False)) for t, armed in ((0, False), (2, True), (12, False))
     ]
     latches = Run(scene.settings(autopilot__armed_topic="/armed")).feed(data).events("latch")
-    assert [round(seconds(event.stamp)) for event in latches] == [1, 8]
+    assert [round(seconds(event.stamp)) for event in latches] == [1, 12]
 
 
 def test_a_dropout_in_the_same_world_is_no_reset():

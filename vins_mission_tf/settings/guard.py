@@ -1,4 +1,4 @@
-"""The parameters of the monitor: its limits, and the least uncertainty that it states."""
+"""The parameters of the monitor: its limits, and the uncertainty that it states by default."""
 
 from dataclasses import dataclass
 
@@ -8,16 +8,24 @@ from .declare import number, parameter
 @dataclass(frozen=True)
 class Guard:
     timeout: float = parameter(
-        0.24, number(0.05, 2, "s"), "Seconds without odometry after which all output stops."
+        0.24,
+        number(0.05, 2, "s"),
+        "Seconds without a good pose after which the fast odometry stops and `mission/ready` "
+        "turns false.",
     )
     max_age: float = parameter(
-        0.5, number(0.05, 2, "s"), "Odometry later than this many seconds is not passed on."
+        0.5,
+        number(0.05, 2, "s"),
+        "A pose that arrives more than this many seconds after its stamp is not passed on.",
     )
     max_step: float = parameter(
-        0.5, number(0.1, 5, "m"), "Metres from the predicted position that count as a jump."
+        0.5,
+        number(0.1, 5, "m"),
+        "Metres that the odometry may step, or stray from the IMU beyond the IMU's own error. "
+        "A larger step is taken out as a jump. Raising it lets a runaway go further.",
     )
     max_speed: float = parameter(
-        40.0, number(1, 200, "m/s"), "A speed in m/s that only a runaway reaches."
+        40.0, number(1, 200, "m/s"), "Above this speed in m/s the odometry counts as a runaway."
     )
 
 

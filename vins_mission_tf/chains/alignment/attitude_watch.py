@@ -1,12 +1,16 @@
-"""Compares the pose with the autopilot's attitude, which may only warn: it echoes a fused pose."""
+"""Compares the pose with the autopilot's attitude.
+
+A difference only warns. An autopilot that fuses our pose is no independent check of it.
+"""
 
 import math
 
 from ...geometry import Rotation
 from ...geometry.rotation import wrap
 
-MAX_TILT = math.radians(10)
-MAX_HEADING = math.radians(15)
+# Differences that no healthy pair of estimators shows.
+MAX_TILT, MAX_HEADING = math.radians(10), math.radians(15)
+# A larger change between two comparisons is the autopilot resetting its heading, often to ours.
 HEADING_JUMP = math.radians(12)
 
 
@@ -26,7 +30,6 @@ class AttitudeWatch:
         yaw_MA = R_MA.turn_about_z()
         step = 0.0 if self._yaw_MA is None else wrap(yaw_MA - self._yaw_MA)
         self._yaw_MA, self._tilt = yaw_MA, R_MA.tilt()
-        # A jump is the autopilot resetting its heading, often to ours.
         self._drift = 0.0 if abs(step) > HEADING_JUMP else self._drift + step
         # Once raised, a warning stands until the cause has clearly gone.
         margin = 0.7 if self.warning else 1.0

@@ -1,4 +1,4 @@
-"""One followed pose as the aircraft's whole state, with judged velocities and covariances."""
+"""One followed pose as the aircraft's whole state, with checked velocities and covariances."""
 
 import math
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
 
 
 class Estimator:
-    """Passes the source's own velocity on only in the axes in which it fits the monitor's."""
+    """Passes the source's own velocity on only while it agrees with the monitor's."""
 
     def __init__(self, settings: Settings, rig: Rig) -> None:
         floor, axes = settings.covariance, settings.vins.twist_in
@@ -40,7 +40,7 @@ class Estimator:
         self._lever_B = self._R_BS.apply(rig.X_SB.p)
         self._pose_floor = covariance.diagonal(floor.position, floor.orientation)
         self._twist_floor = covariance.diagonal(floor.velocity, RATE_SIGMA)
-        # For each way to read the twist, the running mean of its misfit as a share of the usual.
+        # For each set of axes that the twist may be in: its mean error, as a share of the usual.
         self._misfits = dict.fromkeys([axes] if axes else ["world", "body"], 0.0)
 
     @property
@@ -72,11 +72,12 @@ class Estimator:
         """B's velocity in O, and the twist's axes in O; or None if it does not fit."""
         (_, R_OB), v_O, rate_B = monitor.motion
         swing, limit = R_OB.apply(cross(rate_B, self._lever_B)), monitor.velocity_limit()
+        usual = TWIST_TOLERANCE + norm(v_O) / 4 + math.sqrt(3 * monitor.velocity_variance)
         readings = {}
         for axes, misfit in self._misfits.items():
             R_OT = R_OB @ self._R_BS if axes == "body" else monitor.X_OW.R
             v = add(R_OT.apply(linear), swing)
-            error, usual = math.dist(v, v_O), TWIST_TOLERANCE + norm(v_O) / 4
+            error = math.dist(v, v_O)
             # Near rest every reading fits, which says nothing about the axes.
             if max(norm(linear), norm(v_O)) > TWIST_TOLERANCE / 2:
                 self._misfits[axes] += 0.1 * (min(error / usual, 3.0) - misfit)

@@ -23,6 +23,7 @@ class Prediction:
         self._horizon = nanoseconds(guard.max_age + guard.timeout)
         self._imu: ImuFrontEnd | None = None
         self._basis: tuple[Predictor, Estimate, int] | None = None
+        """The last pose, what carries it on, and the steady time at which it goes stale."""
         self._published = 0
         for imu in sensors.imus:
             imu.listeners.append(partial(self._on_sample, imu))
@@ -31,7 +32,7 @@ class Prediction:
         self._basis = None
 
     def choose_imu(self, monitor: Monitor | None, now: int) -> None:
-        """The flight controller's, unless it is silent, slow or outvoted. No monitor: none."""
+        """The flight controller's, unless it is silent, slow or outvoted."""
         imus, chosen = self._sensors.imus, None
         if monitor and self._output.wanted():
             outvoted = monitor.bank.outvoted
@@ -65,7 +66,7 @@ class Prediction:
             now + offset > until
             or age > self._horizon
             or state.run != start.run
-            # The IMU has clipped, or has had a spike.
+            # Only clipping or a spike makes the IMU this uncertain so soon.
             or angle_variance > (MAX_ANGLE_STEP / 2) ** 2
             or velocity_variance > MAX_BRIDGE_ERROR**2
         ):

@@ -1,10 +1,10 @@
-"""Whether an odometry that no frame rests on yet has shown itself to be sound."""
+"""Before a latch: whether the odometry has been tested against an IMU for long enough."""
 
 from ...samples import SECOND
 from .latch import Cause, Obstacle
 from .monitor import Fault, Monitor
 
-# A fresh monitor must stand unaccused for this long.
+# A fresh monitor must pass every test for this long.
 PROOF_TIME = 2 * SECOND
 # More than an accelerometer's bias and the error of an autopilot's tilt explain together.
 MAX_UNEXPLAINED_FORCE = 1.2  # m/s²
@@ -19,11 +19,11 @@ class Proof:
         self._failure, self._must_restart = None, False
 
     def require_restart(self, required: bool) -> None:
-        """A steady slide looks sound to a fresh monitor, so a known fault needs a restart."""
+        """A fresh monitor cannot see a steady slide, so VINS must restart after a known fault."""
         self._must_restart = required
 
     def fails(self, monitor: Monitor) -> bool:
-        """Whether this monitor must give way to a fresh one."""
+        """Whether this monitor must be replaced by a fresh one."""
         doubt, force = monitor.doubt, monitor.bank.unexplained_force()
         if doubt and doubt.fault in (Fault.RUNAWAY, Fault.DRIFT):
             self._failure = Obstacle(Cause.RUNAWAY, f"runaway: {doubt.detail}; restart VINS")
@@ -31,13 +31,13 @@ class Proof:
             if force <= MAX_UNEXPLAINED_FORCE:
                 self._failure = None
                 return False
-            detail = f"runaway: it accelerates by {force:.1f} m/s² more than the IMU; restart VINS"
+            detail = f"runaway: VINS accelerates {force:.1f} m/s² more than the IMU; restart it"
             self._failure = Obstacle(Cause.RUNAWAY, detail)
             return True
         return doubt is not None
 
     def obstacle(self, monitor: Monitor | None) -> Obstacle | None:
-        """What stands in the way of a latch in motion."""
+        """Why there may be no latch while the aircraft moves, if there may not."""
         if self._must_restart:
             return Obstacle(Cause.UNPROVEN, "the odometry was seen to be wrong; restart VINS")
         if monitor is None or monitor.stamp - monitor.started < PROOF_TIME:

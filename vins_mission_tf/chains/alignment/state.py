@@ -7,7 +7,8 @@ from ...ports import Output
 from ...samples import SECOND, EventKind, Level
 from ..chain import Chain, Every
 
-# An outage that keeps coming back is logged this often, and then only once it has ended or stayed.
+# An outage that keeps coming back is logged this many times. After that, a state is logged only
+# once it has lasted for SETTLED.
 MAX_REPEATS = 3
 SETTLED = 2 * SECOND
 

@@ -8,7 +8,7 @@ from ...samples import SECOND, StampedPose
 from ..chain import Every
 
 MAX_POSES = 500
-FIRST_SPACING = 0.05
+FIRST_SPACING = 0.05  # m between poses; it grows as the path does
 
 
 class Trail:

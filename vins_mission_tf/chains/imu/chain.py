@@ -22,8 +22,16 @@ class ImuChain(Chain):
         self.add_input(sensors.arming.input)
         sensors.attitude_listeners.append(self._on_attitude)
         frame_topic = FRAME_TOPIC if settings.vins.topic else ""
-        frames = Input("mission frame", frame_topic, MissionFrame, self._on_frame, urgent=False)
-        self.add_input(frames).delivery = Delivery.LATCHED
+        self.add_input(
+            Input(
+                "mission frame",
+                frame_topic,
+                MissionFrame,
+                self._on_frame,
+                urgent=False,
+                delivery=Delivery.LATCHED,
+            )
+        )
         self._compass = Compass(not settings.vins.topic, self._report_steady)
         self._channels = [Channel(self, imu, self._compass, sensors.clock) for imu in sensors.imus]
         self._reboots = 0
@@ -42,7 +50,7 @@ class ImuChain(Chain):
         if self._reboots != self._sensors.reboots:
             self._reboots = self._sensors.reboots
             self._compass.forget()
-            detail = "the autopilot seems to have restarted; its heading and biases are void"
+            detail = "the autopilot seems to have restarted; its heading and biases are reset"
             self._report_steady(attitude.stamp, Level.WARN, EventKind.REBOOT, detail)
         self._compass.add(attitude)
 
@@ -67,7 +75,7 @@ class ImuChain(Chain):
         return {channel.imu.spec.name: self._problem(channel, now) for channel in self._channels}
 
     def _problem(self, channel: Channel, now: int) -> tuple[Level, str]:
-        """Why a channel is not publishing. ERROR is for what will not mend by waiting."""
+        """Why a channel is not publishing. ERROR is for what waiting will not fix."""
         imu, port, attitude = channel.imu, channel.imu.input, self._sensors.attitude
         if not port.heard_within(SECOND, now):
             return Level.ERROR if port.accepted or port.trouble else Level.WARN, port.silence(now)

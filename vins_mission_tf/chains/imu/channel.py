@@ -7,13 +7,15 @@ from ...geometry import Rotation
 from ...geometry.conventions import GRAVITY
 from ...geometry.vector import ZERO, add, scale, sub
 from ...ports import Output
-from ...samples import SECOND, Arrow, Attitude, Twist
+from ...samples import SECOND, Arrow, Twist
 from ..chain import Chain
 from ..history import MAX_ATTITUDE_GAP
 from ..inertial import MAX_GAP, ImuFrontEnd, Inertial
 from .compass import Compass
 from .lever import Lever
 
+# The autopilot's attitude is read this often. In between, the gyro carries it on.
+ATTITUDE_PERIOD = SECOND // 25
 ARROW_SCALE = 0.25  # m per m/s²
 COLOURS = {"flight_imu": (1.0, 0.6, 0.0), "camera_imu": (0.2, 0.7, 1.0)}
 
@@ -37,9 +39,8 @@ class Channel:
         self._lever = None if p_BI == ZERO else Lever(self._R_IB.apply(p_BI))
         self._stamp = 0
         self.published = 0
-        """The stamp of the last acceleration that there was."""
-        self._attitude: Attitude | None = None
-        self._R_KF, self._run = Rotation(), 0
+        """The stamp of the last sample that could be turned into the output's frame."""
+        self._R_KF, self._refreshed, self._run = Rotation(), 0, 0
         self._R_MF: Rotation | None = None
 
     def tune(self) -> None:
@@ -58,24 +59,29 @@ class Channel:
             swing = self._lever.acceleration(state.rate, dt / SECOND if 0 < dt < MAX_GAP else 0.0)
             error_I = add(error_I, swing)
         self._stamp = stamp
-        attitude = self._compass.at(stamp, imu)
-        if attitude is None or stamp - attitude.stamp > MAX_ATTITUDE_GAP:
+        fresh = 0 <= stamp - self._refreshed < ATTITUDE_PERIOD and state.run == self._run
+        if not (fresh or self._refresh_attitude(state)):
             return
-        if attitude is not self._attitude or state.run != self._run:
-            # The gyro carries the attitude from its own stamp to each sample's.
-            then = imu.track.at(attitude.stamp)
-            if then is None or then.run != state.run:
-                return
-            self._attitude, self._run = attitude, state.run
-            self._R_KF = attitude.R_AB @ (then.R_FI @ self._R_IB).inverse()
-            R_MK = self._compass.R_MK
-            self._R_MF = R_MK and R_MK @ self._R_KF
         if R_F := self._R_HF(state) if self._level else self._R_MF:
             self.published = stamp
             if stamp != imu.clipped_stamp:
                 force_F = sub(state.force_F, state.R_FI.apply(error_I))
                 acceleration = add(R_F.apply(force_F), GRAVITY)
                 self.output.send(Twist(stamp - self._clock.offset, acceleration, ZERO))
+
+    def _refresh_attitude(self, state: Inertial) -> bool:
+        """Places the gyro's frame F by the newest attitude. False if there is none to use."""
+        attitude = self._compass.at(state.stamp, self.imu)
+        if attitude is None or state.stamp - attitude.stamp > MAX_ATTITUDE_GAP:
+            return False
+        then = self.imu.track.at(attitude.stamp)
+        if then is None or then.run != state.run:
+            return False
+        self._refreshed, self._run = state.stamp, state.run
+        self._R_KF = attitude.R_AB @ (then.R_FI @ self._R_IB).inverse()
+        R_MK = self._compass.R_MK
+        self._R_MF = R_MK and R_MK @ self._R_KF
+        return True
 
     def arrow(self, now: int) -> list[Arrow]:
         """The acceleration of the last tenth of a second, in H; or nothing."""

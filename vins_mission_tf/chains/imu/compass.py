@@ -10,11 +10,12 @@ from collections.abc import Callable
 from ...geometry import Rotation
 from ...geometry.conventions import heading_of
 from ...geometry.rotation import wrap
+from ...geometry.vector import norm
 from ...samples import SECOND, Attitude, EventKind, Level, MissionFrame
 from ..history import History, attitude_at
 from ..inertial import ImuFrontEnd
 
-# A heading that outruns the gyro by this has jumped. Timing errors add a share of the turn.
+# A heading that differs from the gyro's by this has jumped. Timing errors add part of the turn.
 JUMP = math.radians(1.5)
 JUMP_PER_TURN = 0.3
 UNKNOWN_GYRO_BIAS = 0.1  # rad/s
@@ -56,7 +57,7 @@ class Compass:
         self._steer()
 
     def at(self, stamp: int, gyro: ImuFrontEnd) -> Attitude | None:
-        """The newest `R_KB` up to `stamp`. An attitude waits until the gyro can judge it."""
+        """The newest `R_KB` up to `stamp`. An attitude waits until the gyro has reached it."""
         pending = self._pending
         while pending and pending[0].stamp <= stamp:
             self._absorb(pending.popleft(), gyro)
@@ -99,6 +100,10 @@ def _jump(before: Attitude, after: Attitude, gyro: ImuFrontEnd) -> float:
         resets = (after.reset_count - before.reset_count) % 256
         if resets < 2:
             return after.reset_yaw if resets else 0.0
+    # Nearly always, both the attitude and the gyro turn too little to hide a jump.
+    dt, rate = (after.stamp - before.stamp) / SECOND, gyro.track.last and gyro.track.last.rate
+    if rate and not resets and before.R_AB.angle_to(after.R_AB) + 2 * norm(rate) * dt < JUMP:
+        return 0.0
     a, b = gyro.track.at(before.stamp), gyro.track.at(after.stamp)
     if not (a and b and a.run == b.run and a.stamp < b.stamp):
         return after.reset_yaw
@@ -107,5 +112,5 @@ def _jump(before: Attitude, after: Attitude, gyro: ImuFrontEnd) -> float:
     jump = (after.R_AB @ (before.R_AB @ turn).inverse()).turn_about_z()
     if resets or abs(jump) <= JUMP:
         return jump if resets else 0.0
-    doubt = JUMP_PER_TURN * turn.angle() + UNKNOWN_GYRO_BIAS * (b.stamp - a.stamp) / SECOND
-    return jump if abs(jump) > JUMP + doubt else 0.0
+    margin = JUMP_PER_TURN * turn.angle() + UNKNOWN_GYRO_BIAS * dt
+    return jump if abs(jump) > JUMP + margin else 0.0

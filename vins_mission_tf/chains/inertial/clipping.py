@@ -26,7 +26,7 @@ class ClipDetector:
         self._pinned_at = 0.0
 
     def clips(self, reading: Vector) -> bool:
-        """It does if it is the largest ever seen, and is a usual range or has repeated exactly."""
+        """A clipped reading is the largest yet, and equals a usual range or repeats exactly."""
         last, self._last = self._last, reading
         axis = max(range(3), key=lambda index: abs(reading[index]))
         size = abs(reading[axis])

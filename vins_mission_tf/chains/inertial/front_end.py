@@ -1,4 +1,4 @@
-"""One IMU, from its topic to what the chains ask of it."""
+"""One IMU's front end: integrates it, checks it against gravity, and learns its biases."""
 
 import math
 from collections import deque
@@ -84,10 +84,11 @@ class ImuFrontEnd:
         self._noises: deque[float] = deque([0.0], maxlen=2 * WINDOW // BLOCK)
         self._reviewed = self._learnt = self._still_since = 0
         self._still = Average(ZERO, ZERO, 0.0, 0.0, 0.0)
+        """The first block of the present stretch without movement."""
         self.forget()
 
     def forget(self) -> None:
-        """Voids the trust and the biases."""
+        """Resets the trust and the biases."""
         self.trusted = False
         self.problem: ImuProblem | None = None
         self.rate_bias, self._refused_at_rest = ZERO, False
@@ -98,7 +99,7 @@ class ImuFrontEnd:
         self._bias_variance = FORCE_BIAS_SIGMA**2
 
     def wake_for(self, chain: str, wanted: bool) -> None:
-        """A chain says whether it publishes something for each sample, which then cannot wait."""
+        """Samples are handled at once while some chain publishes an output for each."""
         (self._waiting_for_it.add if wanted else self._waiting_for_it.discard)(chain)
         self.input.urgent = bool(self._waiting_for_it)
 
@@ -128,7 +129,7 @@ class ImuFrontEnd:
         return self.trusted and self.input.heard_within(MAX_GAP, now)
 
     def too_slow(self) -> str:
-        """Says so if it is; else ""."""
+        """A warning if it is; else ""."""
         if self.input.period <= MAX_PERIOD:
             return ""
         rate = SECOND / self.input.period
@@ -196,7 +197,7 @@ class ImuFrontEnd:
             resting or not self._rested or math.dist(force_bias, self.force_bias) < STILL_FORCE
         )
         at_rest = still and confirmed
-        # What was refused at rest stays refused until it passes at rest.
+        # The check is stricter at rest, so an IMU that failed it there must pass it there.
         if at_rest or not (self.trusted or (self._refused_at_rest and not still)):
             turning = scale(turn.as_vector(), SECOND / (last.stamp - first.stamp))
             self.problem = force_problem(self.spec, R_BI.apply(mean.force), up_B, still)

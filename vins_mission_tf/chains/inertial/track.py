@@ -12,7 +12,7 @@ from ..history import History
 MAX_GAP = SECOND // 4
 # The sums grow without bound; starting anew every four hours keeps micrometres in them.
 MAX_RUN = 4 * 3600 * SECOND
-# How briskly a multirotor changes what the IMU would have read in a gap.
+# How quickly a multirotor's motion can change during a short gap.
 GAP_JERK = 10.0  # m/s³
 GAP_ANGULAR_ACCELERATION = 2.0  # rad/s²
 # What a clipped sensor may have missed: 1 m/s in a 15 ms bump, and 35° in 0.1 s of a flip.
@@ -25,7 +25,8 @@ _new = tuple.__new__
 class Inertial(NamedTuple):
     """The IMU, I, in a frame F that does not turn and has fallen freely since the stamp `run`.
 
-    The variances are per axis, and are sums too. `rate` is in I's axes, without its bias.
+    A run is a stretch of samples without a long gap. The variances are per axis, and are summed
+    since the run began. `rate` is in I's axes, with its bias removed.
     """
 
     stamp: int
@@ -45,11 +46,12 @@ class InertialTrack:
     def __init__(self) -> None:
         self._states: History[Inertial] = History()
         self.last: Inertial | None = None
-        self._period = 0.0
-        self._readings: tuple[tuple[float, ...], ...] = ()
+        self._usual_dt = 0.0
+        self._readings: tuple[Vector, ...] = ()
+        """The rate and the force of the last three samples, the newest first."""
 
     def add(self, stamp: int, rate: Vector, force: Vector) -> Inertial:
-        last, reading = self.last, rate + force
+        last = self.last
         if last and 0 < stamp - last.stamp <= MAX_GAP and stamp - last.run < MAX_RUN:
             # The trapezoidal rule, written out because this runs for every sample.
             then, run, R_FI, (vx, vy, vz), (px, py, pz), rate0, (ax, ay, az), var_v, var_a = last
@@ -60,29 +62,19 @@ class InertialTrack:
             ux, uy, uz = v_F = vx + h * (ax + fx), vy + h * (ay + fy), vz + h * (az + fz)
             p_F = px + h * (vx + ux), py + h * (vy + uy), pz + h * (vz + uz)
 
-            # a − b − c + d of four samples cancels smooth motion, and vibration that sums to
-            # nothing. It leaves four times the variance of each of three axes.
-            a, (b, c, d) = reading, self._readings
-            self._readings = a, b, c
-            x, y, z = (
-                a[0] - b[0] - c[0] + d[0],
-                a[1] - b[1] - c[1] + d[1],
-                a[2] - b[2] - c[2] + d[2],
-            )
-            var_a += (x * x + y * y + z * z) * h * h / 3
-            x, y, z = (
-                a[3] - b[3] - c[3] + d[3],
-                a[4] - b[4] - c[4] + d[4],
-                a[5] - b[5] - c[5] + d[5],
-            )
-            var_v += (x * x + y * y + z * z) * h * h / 3
-            if dt > 2 * self._period:
+            # The noise is measured on a − b − c + d of the last four samples. That cancels smooth
+            # motion, and vibration that alternates and so integrates to nothing.
+            rate1, force1, rate2, force2, rate3, force3 = self._readings
+            self._readings = rate, force, rate1, force1, rate2, force2
+            var_a += (math.dist(add(rate, rate3), add(rate1, rate2)) * h) ** 2 / 3
+            var_v += (math.dist(add(force, force3), add(force1, force2)) * h) ** 2 / 3
+            if dt > 2 * self._usual_dt:
                 var_v += (GAP_JERK * dt * dt) ** 2
                 var_a += (GAP_ANGULAR_ACCELERATION * dt * dt) ** 2
-            self._period += 0.1 * (dt - self._period)
+            self._usual_dt += 0.1 * (dt - self._usual_dt)
             state = _new(Inertial, (stamp, run, R_FI, v_F, p_F, rate, force_F, var_v, var_a))
         else:
-            self._readings = (reading,) * 3
+            self._readings = (rate, force) * 3
             state = Inertial(stamp, stamp, Rotation(), ZERO, ZERO, rate, force, 0.0, 0.0)
         self._states.add(state)
         self.last = state
@@ -90,7 +82,7 @@ class InertialTrack:
 
     def mark_clipped(self, state: Inertial, gyro: bool) -> Inertial:
         """Widens the newest state's variances. A wrong angle spoils the velocity too."""
-        dt = self._period
+        dt = self._usual_dt
         self.last = state = state._replace(
             velocity_variance=state.velocity_variance + CLIPPED_FORCE_NOISE**2 * dt,
             angle_variance=state.angle_variance + gyro * CLIPPED_RATE_NOISE**2 * dt,
@@ -98,8 +90,11 @@ class InertialTrack:
         self._states.replace_last(state)
         return state
 
+    def covers(self, stamp: int) -> bool:
+        return self.last is not None and self.last.stamp >= stamp
+
     def at(self, stamp: int) -> Inertial | None:
-        """Interpolated, or carried on from the newest sample for up to `MAX_GAP`."""
+        """Interpolated, or extrapolated from the newest sample for up to `MAX_GAP`."""
         a = self._states.before(stamp)
         if a is None or a.stamp == stamp:
             return a
@@ -114,17 +109,10 @@ class InertialTrack:
         else:
             rate, force_F = a.rate, self._recent_force(a, stamp - a.stamp)
             var_v, var_a = (GAP_JERK * dt * dt) ** 2, (GAP_ANGULAR_ACCELERATION * dt * dt) ** 2
-        return Inertial(
-            stamp,
-            a.run,
-            a.R_FI @ Rotation.from_rate(rate, dt),
-            add_scaled(a.v_F, force_F, dt),
-            add_scaled(add_scaled(a.p_F, a.v_F, dt), force_F, dt * dt / 2),
-            rate,
-            force_F,
-            a.velocity_variance + var_v,
-            a.angle_variance + var_a,
-        )
+        R_FI, v_F = a.R_FI @ Rotation.from_rate(rate, dt), add_scaled(a.v_F, force_F, dt)
+        p_F = add_scaled(a.p_F, add(a.v_F, v_F), dt / 2)
+        var_v, var_a = a.velocity_variance + var_v, a.angle_variance + var_a
+        return Inertial(stamp, a.run, R_FI, v_F, p_F, rate, force_F, var_v, var_a)
 
     def _recent_force(self, end: Inertial, duration: int) -> Vector:
         """The mean, since a single sample is mostly vibration."""

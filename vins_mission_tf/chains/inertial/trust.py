@@ -54,5 +54,5 @@ def rate_problem(spec: ImuSpec, rate_B: Vector, attitude_rate_B: Vector) -> ImuP
     """Both are mean rates. The attitude may lag, so only a gross excess counts."""
     if norm(rate_B) <= MAX_RATE_BIAS + 3 * norm(attitude_rate_B):
         return None
-    text = f"{spec.topic} reads a turn that is not there; is it in rad/s?"
+    text = f"{spec.topic} reads a turn that the attitude does not show; is it in rad/s?"
     return ImuProblem(Defect.RATE_UNITS, text)

@@ -1,4 +1,4 @@
-"""Follows, doubts and takes back the odometry, and predicts. docs/monitor.md derives it."""
+"""Tests the odometry against the IMUs, and predicts. docs/monitor.md derives the filter."""
 
 from .faults import Doubt, Fault
 from .monitor import Monitor

@@ -150,14 +150,14 @@ class Monitor:
         """That IMU's, made to pass through the last pose."""
         filter = self.bank.filter_of(imu)
         predictor, state = filter and filter.predictor, imu.track.at(self.stamp)
-        if not (predictor and state and state.run == predictor.start.run):
+        if not (filter and predictor and state and state.run == predictor.start.run):
             return None
-        return predictor.through(self.motion.X, predictor.aircraft(state).X)
+        return predictor.through(self.motion.X, filter.expect(self.stamp).motion.X)
 
     def _follow(self, pose: Source, previous: Source, now: int) -> bool:
         """Each pose must continue the last one. The filters then test ten a second."""
         X_OB, filter = self.X_OW @ pose.X_WB, self.bank.sharpest()
-        limit = max(self._limits.max_step / 4, GATE * math.sqrt(2) * filter.tremble)
+        limit = max(self._limits.max_step / 4, GATE * math.sqrt(2) * filter.jitter.sigma)
         change = self._change(filter, pose.stamp, X_OB)
         if change.turned or norm(change.residual) > limit:
             # The IMU that was sharpest until now may just have clipped.
@@ -186,8 +186,9 @@ class Monitor:
         return self._recover(previous, now) or self._recover(pose, now)
 
     def _change(self, filter: Filter, stamp: int, X_OB: Pose) -> _Change:
+        before = filter.expect(self.stamp).motion
         expected, velocity_variance, angle_variance = filter.expect(stamp)
-        moved = sub(expected.X.p, filter.expect(self.stamp)[0].X.p)
+        moved = sub(expected.X.p, before.X.p)
         sigma = math.sqrt(velocity_variance) * (stamp - self.stamp) / SECOND
         angle = X_OB.R.angle_to(expected.X.R)
         turned = angle > MAX_ANGLE_STEP + GATE * math.sqrt(angle_variance)
@@ -223,7 +224,7 @@ class Monitor:
         accusation = None if self._recovery else self.bank.follow(now)
         if accusation:
             if not self._probation:
-                self.bank.fall_back(accusation.birth)
+                self.bank.fall_back(accusation.coast_start)
             self._hold(accusation.doubt)
         return accusation is None
 

@@ -1,4 +1,4 @@
-"""Where the aircraft stands while its sensors show no movement, which beats any coast."""
+"""Where the aircraft stands while its sensors show no movement. No coast is as accurate."""
 
 from ....geometry import Pose
 from ....samples import SECOND, StampedPose

@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 from ....geometry import Pose, Rotation, Vector
-from ....geometry.vector import add, add_scaled, cross, sub
+from ....geometry.vector import add, cross, sub
 from ....samples import SECOND
 from ...inertial import Inertial
+
+# Skips the generated constructor, which is slow.
+_new = tuple.__new__
 
 
 class Motion(NamedTuple):
@@ -33,22 +36,26 @@ class Predictor(NamedTuple):
 
     def sensor(self, state: Inertial) -> tuple[Vector, Vector, Rotation]:
         """The IMU's position, velocity and attitude. It works backwards in time too."""
-        start, p, v, a, scale, R_force, R_attitude, _ = self
+        # Written out by axis, because this runs for every sample.
+        start, (px, py, pz), (vx, vy, vz), (ax, ay, az), k, R_force, R_attitude, _ = self
         dt = (state.stamp - start.stamp) / SECOND
-        v_fall = add_scaled(v, a, dt)
-        p_fall = add_scaled(p, add(v, v_fall), dt / 2)
+        (x, y, z), (u, v, w), h = R_force.apply(state.p_F), R_force.apply(state.v_F), dt * dt / 2
         return (
-            add_scaled(p_fall, R_force.apply(state.p_F), scale),
-            add_scaled(v_fall, R_force.apply(state.v_F), scale),
+            (
+                px + vx * dt + ax * h + k * x,
+                py + vy * dt + ay * h + k * y,
+                pz + vz * dt + az * h + k * z,
+            ),
+            (vx + ax * dt + k * u, vy + ay * dt + k * v, vz + az * dt + k * w),
             R_attitude @ state.R_FI,
         )
 
     def aircraft(self, state: Inertial) -> Motion:
         p, v, R = self.sensor(state)
-        return at_aircraft(Pose(p, R), v, state.rate, self.X_IB)
+        return at_aircraft(_new(Pose, (p, R)), v, state.rate, self.X_IB)
 
     def moved(self, X: Pose) -> "Predictor":
-        """The same, in the frame in which this one's frame has the pose `X`."""
+        """The same prediction in another frame. `X` is this one's frame, in the other."""
         start, p, v, a, scale, R_force, R_attitude, X_IB = self
         R = X.R
         return Predictor(
@@ -57,13 +64,14 @@ class Predictor(NamedTuple):
 
     def through(self, X_B: Pose, predicted: Pose) -> "Predictor":
         """Shifted so that it passes through a pose, in place of the one that it predicted."""
-        R_attitude = X_B.R @ predicted.R.inverse() @ self.R_attitude
-        return self._replace(p=add(self.p, sub(X_B.p, predicted.p)), R_attitude=R_attitude)
+        start, p, v, a, scale, R_force, R_attitude, X_IB = self
+        p, R_attitude = add(p, sub(X_B.p, predicted.p)), X_B.R @ predicted.R.inverse() @ R_attitude
+        return Predictor(start, p, v, a, scale, R_force, R_attitude, X_IB)
 
 
 def at_aircraft(X_I: Pose, v_I: Vector, rate_I: Vector, X_IB: Pose | None) -> Motion:
-    """An IMU that is off the aircraft's origin swings round it."""
+    """From the IMU's motion to that of the aircraft's origin."""
     if X_IB is None:
-        return Motion(X_I, v_I, rate_I)
+        return _new(Motion, (X_I, v_I, rate_I))
     v_B = add(v_I, X_I.R.apply(cross(rate_I, X_IB.p)))
     return Motion(X_I @ X_IB, v_B, X_IB.R.inverse().apply(rate_I))

@@ -1,4 +1,4 @@
-"""The one way back, after a gap, a jump, a restart or an accusation."""
+"""The one way back, after a gap, a jump, a restart or a failed test."""
 
 import math
 from collections import deque
@@ -28,7 +28,10 @@ class Source(NamedTuple):
 
 
 class Comeback(NamedTuple):
-    """How to follow the odometry again. The variances are the coast's."""
+    """How to follow the odometry again.
+
+    `bridged` tells that its world has moved, so that `X_OW` is new and has the coast's variances.
+    """
 
     X_OW: Pose
     bridged: bool
@@ -39,6 +42,8 @@ class Comeback(NamedTuple):
 
 
 class _Candidate(NamedTuple):
+    """A pose that is held back, and where each filter has the aircraft at its stamp."""
+
     pose: Source
     expected: dict[Filter, Pose]
 
@@ -50,7 +55,7 @@ class Recovery:
         self.hopeless, self.restarted = "", False
         self._bank, self._level, self._limits = bank, level, limits
         self._window: deque[_Candidate] = deque()
-        self._unheard: float | None = None
+        self._unheard_s: float | None = None
         self._velocity_limit = math.inf
 
     @property
@@ -58,14 +63,15 @@ class Recovery:
         """Whether its velocity has failed, and it has not restarted since."""
         return self._velocity_limit < math.inf
 
-    def after_gap(self, unheard: float) -> None:
-        """For `unheard` seconds of the gap, we may have missed poses that were sent."""
+    def after_gap(self, unheard_s: float) -> None:
+        """For `unheard_s` of the gap no input arrived, so poses may have been sent and lost."""
         self._window.clear()
-        self._unheard = unheard
+        self._unheard_s = unheard_s
 
     def consider(self, pose: Source, X_OW: Pose, fault: Fault) -> Comeback | None:
+        """Tests the odometry's velocity against the coast's. None while it is not taken back."""
         window, stamp = self._window, pose.stamp
-        last = _Candidate(pose, {f: f.expect(stamp)[0].X for f in self._bank.filters})
+        last = _Candidate(pose, {f: f.expect(stamp).motion.X for f in self._bank.filters})
         window.append(last)
         while len(window) > 1 and stamp - window[1].pose.stamp >= _BASELINE:
             window.popleft()
@@ -74,9 +80,9 @@ class Recovery:
             return None
         dt = (stamp - first.pose.stamp) / SECOND
         v_W = scale(sub(pose.X_WB.p, first.pose.X_WB.p), 1 / dt)
-        if self._unheard is not None and _began_at_origin(first.pose.X_WS.p, v_W, self._unheard):
+        unheard_s, self._unheard_s = self._unheard_s, None
+        if unheard_s is not None and _began_at_origin(first.pose.X_WS.p, v_W, unheard_s):
             self.restarted, self._velocity_limit = True, math.inf
-        self._unheard = None
 
         judge, test = self._bank.judge(stamp, X_OW @ pose.X_WB)
         variances = judge.kalman.variances[0]
@@ -87,15 +93,15 @@ class Recovery:
 
         v_coast = scale(sub(last.expected[judge].p, first.expected[judge].p), 1 / dt)
         misfit = math.dist(R_OW.apply(v_W), v_coast) if R_OW else math.inf
-        sigma = math.sqrt(judge.velocity_variance + 2 * (judge.tremble / dt) ** 2)
-        # Growing ignorance is no acquittal, so a limit that has been failed does not widen.
+        sigma = math.sqrt(judge.velocity_variance + 2 * (judge.jitter.sigma / dt) ** 2)
+        # A limit that has been failed does not widen, or a runaway would pass just by waiting.
         limit = min(self._velocity_limit, max(KNOWN_VELOCITY, (GATE - 1) * sigma))
         stopped = fault is Fault.RUNAWAY and norm(v_W) < KNOWN_VELOCITY / 2
         bump = stopped and limit < misfit < _unseen_bump(judge, stamp)
         if R_OW is None or norm(v_W) > self._limits.max_speed or (misfit > limit and not bump):
             self._velocity_limit = limit if R_OW else self._velocity_limit
             if too_vague:
-                self.hopeless = "it did not fit again while an IMU could carry the pose"
+                self.hopeless = "it did not recover before the IMUs lost track of the position"
             return None
 
         unproven = bump or min(sigma, misfit) > KNOWN_VELOCITY
@@ -103,7 +109,7 @@ class Recovery:
         if bump or (not turned and self._fits(fault, test, POSITION, step, position_variance)):
             return Comeback(X_OW, False, 0.0, 0.0, unproven, bump)
         if too_vague or (turned and heading_variance > (2 * MAX_ANGLE_STEP) ** 2):
-            self.hopeless = "it came back in a new world, which no IMU could carry the pose into"
+            self.hopeless = "it came back in a new world, and no IMU could bridge the gap"
             return None
         X_OW = Pose(sub(first.expected[judge].p, R_OW.apply(first.pose.X_WB.p)), R_OW)
         variance = float(position_variance), float(heading_variance * turned)
@@ -136,7 +142,7 @@ def _unseen_bump(judge: Filter, stamp: int) -> float:
     return model.BUMP_SPEED * min(interval / model.BUMP_TIME, 1.0)
 
 
-def _began_at_origin(p_WS: Vector, v_W: Vector, unheard: float) -> bool:
+def _began_at_origin(p_WS: Vector, v_W: Vector, unheard_s: float) -> bool:
     """A restarted estimator sends its first pose within a second of leaving its new origin."""
-    back = min(max(dot(p_WS, v_W) / (dot(v_W, v_W) or 1.0), 0.0), 1.0 + unheard)
+    back = min(max(dot(p_WS, v_W) / (dot(v_W, v_W) or 1.0), 0.0), 1.0 + unheard_s)
     return norm(add_scaled(p_WS, v_W, -back)) < model.MAX_DRIFT * (1 + back * norm(v_W) / 2)

@@ -11,12 +11,13 @@ from ....samples import SECOND
 class Step(Enum):
     NONE = auto()
     HELD = auto()
-    """This pose stands out, and is not used."""
+    """This pose is far from the expected one, and is not used."""
     SPIKE_ENDED = auto()
     """This pose is where the held one should have been."""
     CONFIRMED = auto()
+    """This pose is off too, so the odometry really has stepped."""
     OTHER_SOURCE = auto()
-    """This pose lies where the last spike lay."""
+    """This pose is off by as much as the last spike, so a second publisher sends both."""
 
 
 class StepGate:
@@ -27,7 +28,7 @@ class StepGate:
         self._spike, self._spike_stamp = ZERO, 0
 
     def sort(self, stamp: int, residual: Vector, limit: float, turned: bool) -> Step:
-        """`residual` is the pose less where the last good one leads. `turned` is its attitude's."""
+        """`residual` is from the expected position. `turned` tells that the attitude jumped."""
         holding, self._holding = self._holding, False
         if norm(residual) <= limit and not turned:
             if holding:
