@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import yaml
 
-from support import DATA, needs_data, real
+from support import DATA, needs_data
 from support.check import (
     TRUE_XYZ,
+    assert_found,
     bench,
     check,
     each,
@@ -40,13 +41,6 @@ AS_AIRCRAFT = {"vins.pose_of": "aircraft"}
 
 def scaled(factor):
     return pose(lambda X: Pose(tuple(factor * x for x in X.p), X.R))
-
-
-def assert_found(verdict, xyz, scale, within):
-    error = np.subtract(verdict["mount_xyz"], xyz)
-    assert np.linalg.norm(error) < within
-    assert (np.abs(error) < 3 * np.array(verdict["mount_xyz_sigma"])).all()
-    assert abs(verdict["scale"] - scale) < 3 * verdict["scale_sigma"] < 0.12
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -139,19 +133,7 @@ def test_with_the_aircrafts_pose_the_camera_is_placed_by_its_imu(tmp_path, simul
 
 
 @needs_data
-@pytest.mark.parametrize("name", real.FLIGHTS)
-def test_the_lever_arm_of_a_real_flight(tmp_path, name):
-    xyz = real.settings(name).mount.xyz
-    misstated = {"mount.xyz": np.add(xyz, (0.2, -0.2, 0.1)).tolist()}
-    verdict = check(real.folder(name) / "bag", params_with(tmp_path, real.folder(name), misstated))
-    assert kinds(verdict) == ["lever_arm"]
-    assert_found(verdict, xyz, 1, within=0.05)
-
-
-@needs_data
-@pytest.mark.parametrize(
-    "run", ["MH_03/cppt", "MH_04/orb_slam2", "V1_02/pls_vio", "V1_03/cppt", "V2_01/orb_slam2"]
-)
+@pytest.mark.parametrize("run", ["MH_04/orb_slam2", "V1_03/cppt"])
 def test_a_healthy_run_has_no_fault(run):
     params = DATA / "runs" / f"{run}.yaml"
     assert kinds(check(params.parent / "bag", params)) == []

@@ -46,6 +46,13 @@ def mount_error(verdict):
     return np.degrees((rpy(*verdict["mount_rpy_deg"]).inv() * TRUE_MOUNT).magnitude())
 
 
+def assert_found(verdict, xyz, scale, within):
+    error = np.subtract(verdict["mount_xyz"], xyz)
+    assert np.linalg.norm(error) < within
+    assert (np.abs(error) < 3 * np.array(verdict["mount_xyz_sigma"])).all()
+    assert abs(verdict["scale"] - scale) < 3 * verdict["scale_sigma"] < 0.12
+
+
 def renamed(source, path, names):
     with open_bag(source) as bag, BagWriter(path) as copy:
         for topic, receipt, raw in bag.messages(bag.topics):
