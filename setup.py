@@ -6,7 +6,7 @@ NAME = "vins_mission_tf"
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="Visual-inertial odometry as a guarded aircraft pose in a level frame.",
     license="Apache-2.0",
     maintainer="vins_mission_tf maintainers",
@@ -36,7 +36,8 @@ setup(
         "lz4",
         "ruamel.yaml",
     ],
-    extras_require={"pico": ["xrobotoolkit-sdk"]},
+    # `colcon test` runs pytest only if it is named here.
+    extras_require={"pico": ["xrobotoolkit-sdk"], "test": ["hypothesis", "pytest", "scipy"]},
     entry_points={
         "console_scripts": [
             f"mission_nodes = {NAME}.nodes.mission:mission_nodes",

@@ -7,7 +7,7 @@ from pathlib import Path
 from vins_mission_tf.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
-TABLE_HEAD = "| Parameter | Default | Meaning |\n|---|---|---|\n"
+TABLE_HEAD = "| Parameter | Default | Range | Meaning |\n|---|---|---|---|\n"
 YAML_HEAD = """\
 # Every parameter, for every node and command. Copy this file and set at least the mount.
 # A line that is commented out shows an example; left out, the value is worked out as described.
@@ -46,7 +46,8 @@ EXAMPLES = {
 
 def table() -> str:
     rows = (
-        f"| `{name}` | {'unset' if value is None else f'`{json.dumps(value)}`'} | {about.help} |\n"
+        f"| `{name}` | {'unset' if value is None else f'`{json.dumps(value)}`'} "
+        f"| {about.allowed()} | {about.help} |\n"
         for name, value, about in Settings().parameters()
     )
     return TABLE_HEAD + "".join(rows)

@@ -7,3 +7,11 @@ class InputError(ValueError):
 
 class MessageError(ValueError):
     """One message cannot be used. The text is a fixed phrase, under which it is counted."""
+
+
+def missing_package(error: ImportError) -> str:
+    """For a message. A plain `pip install` is no advice, because Ubuntu and Debian refuse it."""
+    name = (error.name or "").partition(".")[0]
+    return (
+        f"the Python package {name}; docs/install.md shows how to add it in a virtual environment"
+    )

@@ -13,17 +13,20 @@ from rclpy.node import Node
 from rclpy.utilities import remove_ros_args
 
 from .chains.mission import mission_chains
-from .errors import InputError
+from .errors import InputError, missing_package
 from .nodes.loop import Loop
 from .nodes.run import run_node
 from .nodes.topics import message_class, qos
+from .offline.bags import open_bag
+from .offline.host import ReplayHost
+from .offline.peek import match_recorder_clock
 from .ports import Delivery
 from .samples import SECOND
 from .settings import Settings
 from .wire.cdr import Writer
 
 PERIOD_NS = SECOND // 200
-DEPTH = 200
+QUEUE_DEPTH = 200
 SUBSCRIBER_TIMEOUT_NS = 20 * SECOND
 # DDS tells us of a match a moment before it tells the subscriber.
 SETTLING_NS = SECOND
@@ -31,23 +34,20 @@ SETTLING_NS = SECOND
 
 class Player:
     def __init__(self, node: Node, settings: Settings, loop: Loop, stack: ExitStack) -> None:
-        try:
-            from .offline.bags import open_bag
-            from .offline.host import ReplayHost
-            from .offline.peek import match_recorder_clock
-        except ModuleNotFoundError as error:
-            raise InputError(f"bag:= needs {error.name}; run: pip install rosbags") from None
         arguments = remove_ros_args(sys.argv)[1:]
         if len(arguments) != 1:
             raise InputError("expected one argument, the bag")
         self._node, self._loop = node, loop
-        self._recording = recording = stack.enter_context(open_bag(Path(arguments[0])))
-        match_recorder_clock(recording, settings)
+        try:
+            self._recording = recording = stack.enter_context(open_bag(Path(arguments[0])))
+            match_recorder_clock(recording, settings)
+        except ModuleNotFoundError as error:
+            raise InputError(f"this bag needs {missing_package(error)}") from None
         host = ReplayHost(mission_chains(settings))
         self._reader_names = {chain.name for chain in host.chains}
         self._publishers = {
             topic: node.create_publisher(
-                message_class(recording.topics[topic]), topic, qos(Delivery.RELIABLE, DEPTH)
+                message_class(recording.topics[topic]), topic, qos(Delivery.RELIABLE, QUEUE_DEPTH)
             )
             for topic in host.receivers(recording)
         }
@@ -66,7 +66,7 @@ class Player:
         return bool(ours and publisher.get_subscription_count())
 
     def _play(self) -> Iterator[None]:
-        """Yields whenever it is too early to go on."""
+        """Publishes each message at its time. Yields to the loop while it waits."""
         start = self._recording.start
         give_up = time.monotonic_ns() + SUBSCRIBER_TIMEOUT_NS
         while time.monotonic_ns() < give_up and not all(

@@ -1,4 +1,5 @@
 import itertools
+import os
 import socket
 from contextlib import suppress
 
@@ -7,6 +8,12 @@ import pytest
 pytest.importorskip("rclpy", reason="no ROS 2 is sourced; scripts/test provides one")
 
 from support.live import Ros
+
+# The tests publish on an autopilot's topics, so DDS must not reach an aircraft on the network.
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+else:
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 DOMAINS = itertools.cycle(range(20, 60))
 

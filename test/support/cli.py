@@ -2,6 +2,7 @@
 
 import json
 from contextlib import redirect_stderr, redirect_stdout
+from importlib import import_module
 from io import StringIO
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ class Result(NamedTuple):
 
 
 def cli(*arguments):
+    # The command line would turn a missing package into exit code 2, and the test would not skip.
+    for package in ("rosbags", "plotly", "jinja2"):
+        import_module(package)
     with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err:
         code = main([str(argument) for argument in arguments])
     return Result(code, out.getvalue(), err.getvalue())

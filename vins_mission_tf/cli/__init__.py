@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
 
-from ..errors import InputError
+from ..errors import InputError, missing_package
 from . import carla, check, frames, replay, simulate
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -24,8 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A terminal that has no ° must still get the verdict.
         sys.stdout.reconfigure(errors="backslashreplace")
     options = parser.parse_args(arguments)
-    # Our samples hold no cycles, and looking for some would take a tenth of a replay's time.
-    # Frozen objects are also spared the last search, at exit.
+    # Our samples hold no reference cycles, and the garbage collector's search for them would take
+    # a tenth of a replay's time. Freezing also skips its last search, at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except sqlite3.Error as error:
         problem = f"cannot write the bag: {error}"
     except ModuleNotFoundError as error:
-        problem = f"this command needs {error.name}; run: pip install rosbags plotly jinja2 tqdm"
+        problem = f"this command needs {missing_package(error)}"
     except KeyboardInterrupt:
         print("vins-mission-tf: interrupted", file=sys.stderr)
         # If the interrupt came during a library's exec(), CPython takes it for unhandled and

@@ -26,7 +26,9 @@ class Sdk:
         try:
             self._sdk: Any = import_module("xrobotoolkit_sdk")
         except ImportError as error:
-            raise InputError(f"pico.sdk: {error}; run: pip install xrobotoolkit-sdk") from None
+            raise InputError(
+                f"pico.sdk: {error}; see docs/install.md for xrobotoolkit-sdk"
+            ) from None
         self._sdk.init()
         self._clock = 0
 

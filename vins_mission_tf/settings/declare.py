@@ -1,23 +1,43 @@
-"""How a parameter is declared, and how a typed or overridden value becomes its type."""
+"""How a parameter is declared, and how its value is checked and converted."""
 
 import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 Parser = Callable[[object], object]
 """Takes text from a file, or a value from ROS, and raises ValueError with what it expected."""
 
-# All but those in which Python keeps the bytes of a file name that is not UTF-8.
+# Code points that no file name can hold. Python uses DC80 to DCFF for bytes that are not UTF-8.
 _LONE_SURROGATES = "[\ud800-\udc7f\udd00-\udfff]"
+
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Limited(Generic[T]):
+    """A parser that can tell the manual which values it allows."""
+
+    parse: Callable[[object], T]
+    allowed: str
+
+    def __call__(self, value: object) -> T:
+        return self.parse(value)
 
 
 @dataclass(frozen=True)
 class Declaration:
     parse: Parser
     help: str
+
+    def allowed(self) -> str:
+        """The range or the choices, in Markdown. Empty for names, paths and free text."""
+        if isinstance(self.parse, Limited):
+            return self.parse.allowed
+        return "`true`, `false`" if self.parse is boolean else ""
 
 
 def parameter(default: object, parse: Parser, help: str) -> Any:
@@ -26,6 +46,7 @@ def parameter(default: object, parse: Parser, help: str) -> Any:
 
 
 def describe(value: object) -> str:
+    """A user's value, short enough for an error message."""
     shown = "a section" if isinstance(value, dict) else repr(value)
     return shown if len(shown) <= 60 else shown[:57] + "..."
 
@@ -77,7 +98,7 @@ def choice(*options: str) -> Parser:
             raise ValueError(f"expected one of {', '.join(options)}, got {describe(value)}")
         return word
 
-    return parse
+    return Limited(parse, ", ".join(f"`{option}`" for option in options))
 
 
 def finite(value: object) -> float:
@@ -90,14 +111,16 @@ def finite(value: object) -> float:
     return result
 
 
-def number(low: float, high: float, unit: str = "") -> Callable[[object], float]:
+def number(low: float, high: float, unit: str = "") -> Limited[float]:
+    allowed = f"{low:.10g} to {high:.10g} {unit}".rstrip()
+
     def parse(value: object) -> float:
         result = finite(value)
         if not low <= result <= high:
-            raise ValueError(f"expected {low:g} to {high:g} {unit}".rstrip() + f", got {result:g}")
+            raise ValueError(f"expected {allowed}, got {result:g}")
         return result
 
-    return parse
+    return Limited(parse, allowed)
 
 
 def triple(limit: float, unit: str) -> Parser:
@@ -108,7 +131,7 @@ def triple(limit: float, unit: str) -> Parser:
             raise ValueError(f"expected three numbers as [a, b, c], got {describe(value)}")
         return tuple(map(element, value))
 
-    return parse
+    return Limited(parse, f"three of {element.allowed}")
 
 
 def matrix_entries(value: object) -> list[float]:

@@ -55,7 +55,7 @@ def _suggestion(name: str) -> str:
 
 
 def _own_values(path: Path, namespace: str) -> dict[str, object]:
-    """The sections for our nodes as one, so that they cannot disagree about the aircraft."""
+    """Merges our nodes' sections, so that the nodes cannot disagree about the aircraft."""
     shared: dict[str, object] = {}
     per_node: dict[str, object] = {}
     for pattern, values in own_sections(path, read_yaml(path), namespace):

@@ -14,7 +14,10 @@ EVERY_NODE = "/**"
 def own_sections(
     path: Path, content: dict[str, object], namespace: str
 ) -> list[tuple[str, object]]:
-    """Each section's pattern, and what is under its `ros__parameters`. A bare file is one."""
+    """The node pattern and the `ros__parameters` of each section that applies to our nodes.
+
+    A file without sections counts as one section for every node.
+    """
     if not any(name.startswith("/") or _holds_parameters(content[name]) for name in content):
         return [(EVERY_NODE, content.get("ros__parameters", content))]
     sections = list(_sections(path, content, ""))

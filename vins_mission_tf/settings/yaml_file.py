@@ -17,13 +17,13 @@ MAX_KEY_LENGTH = 200
 
 
 class Repeated(NamedTuple):
-    """Stands for the value of a key that is given twice, with different values."""
+    """Replaces the value of a key that is given twice, with different values."""
 
     line: int
 
 
 def read_source(path: Path) -> str:
-    """The file's text, as YAML that a parser takes."""
+    """The file's text, with what is not standard YAML in OpenCV's files mended."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -57,7 +57,7 @@ def read_yaml(path: Path, allow_repeats: bool = False) -> dict[str, object]:
 
 
 class _Reader:
-    """Refuses what PyYAML would let through: a repeated key, and endless nesting or aliases."""
+    """Refuses what PyYAML accepts: a repeated key, and endless nesting or aliases."""
 
     def __init__(self, allow_repeats: bool) -> None:
         self._allow_repeats = allow_repeats
