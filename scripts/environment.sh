@@ -81,9 +81,11 @@ prepare_python() {
         "$VENV/bin/python" -m pip install -q --no-deps -r "$ROOT/scripts/requirements-rotorpy.txt"
 }
 
-prepare_oldest_python() {
-    [ -x "$BENCH/venv-oldest/bin/pip" ] || "$(python_of 3.10)" -m venv "$BENCH/venv-oldest"
-    install_into "$BENCH/venv-oldest" "$ROOT"/scripts/requirements{,-oldest}.txt
+# prepare_other_python VERSION [FILE]: .bench/venv-VERSION, for the tests that need no ROS.
+prepare_other_python() {
+    local venv=$BENCH/venv-$1
+    [ -x "$venv/bin/pip" ] || "$(python_of "$1")" -m venv "$venv"
+    PYTHONPATH='' install_into "$venv" "$ROOT/scripts/requirements.txt" "${@:2}"
 }
 
 fetch_ros() {

@@ -70,7 +70,9 @@ def test_the_report_opens_offline_with_the_verdict_first_and_names_as_text(tmp_p
     replay(tmp_path / "in", tmp_path / "out", bag=bag)
     page = open_page(tmp_path / "out/report.html", tmp_path)
     assert (page["problems"], page["plots"], page["blank"]) == ([], ["path", "above", "series"], 0)
-    assert re.match(r"This recording has a problem\s+runaway: the odometry has strayed", page["text"])
+    assert re.match(
+        r"This recording has a problem\s+runaway: the odometry has strayed", page["text"]
+    )
     titles = ("Input latency", "Velocity (m/s)", "Heading", "frame count", "test ratio")
     assert all(words in page["text"] for words in (bag.name, *titles))
 

@@ -67,6 +67,7 @@ def test_files_as_people_type_them(tmp_path, content):
         ("/**:\n  ros_parameters: {latch.window: 1}", "two underscores"),
         ("alignement_node:\n  ros__parameters: {}", "did you mean alignment_node"),
         ("/uav2/**:\n  ros__parameters: {}", "no section is for this package"),
+        (CLEAN.replace("    latch", "\t\tlatch"), "line 5 is indented with a tab"),
         ("a: [", "line 1: not valid YAML"),
         ("", "key: value"),
         (BARE.encode("utf-16"), "UTF-8"),

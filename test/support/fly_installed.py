@@ -1,9 +1,11 @@
 """Launches an installed package with its shipped file, and needs nothing that it does not need."""
 
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import rclpy
@@ -12,8 +14,12 @@ from geometry_msgs.msg import AccelStamped, PoseStamped
 from sensor_msgs.msg import Imu
 
 params = Path(get_package_share_directory("vins_mission_tf"), "config/mission.yaml")
-launcher = Path(__file__).parents[2] / "scripts/ros2_launch.py"
-launch = subprocess.Popen([sys.executable, launcher, "mission.launch.py", f"params:={params}"])
+command = [sys.executable, Path(__file__).parents[2] / "scripts/ros2_launch.py"]
+if find_spec("ros2launch") and shutil.which("ros2"):
+    command = ["ros2", "launch", "--noninteractive", "vins_mission_tf"]
+# A shell's background job would hand down an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+launch = subprocess.Popen([*command, "mission.launch.py", f"params:={params}"])
 rclpy.init()
 node, heard = rclpy.create_node("bench"), set()
 node.create_subscription(PoseStamped, "mission/pose", lambda _: heard.add("pose"), 10)

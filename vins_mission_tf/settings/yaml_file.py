@@ -24,6 +24,11 @@ class Repeated(NamedTuple):
 
 def read_source(path: Path) -> str:
     """The file's text, with what is not standard YAML in OpenCV's files mended."""
+    source = re.sub(r"(?m)^ *%YAML:", "#", _read_text(path))
+    return source.expandtabs(4).replace("\u00a0", " ")
+
+
+def _read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -31,9 +36,8 @@ def read_source(path: Path) -> str:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: larger than {MAX_BYTES // 1000} kB; is this the right file?")
-    # Comments in another encoding are harmless; OpenCV's first line is not valid YAML.
-    source = re.sub(r"(?m)^ *%YAML:", "#", data.decode("utf-8-sig", "replace"))
-    return source.expandtabs(4).replace("\u00a0", " ")
+    # Comments in another encoding are harmless.
+    return data.decode("utf-8-sig", "replace")
 
 
 def read_yaml(path: Path, allow_repeats: bool = False) -> dict[str, object]:
@@ -46,7 +50,8 @@ def read_yaml(path: Path, allow_repeats: bool = False) -> dict[str, object]:
         content = _Reader(allow_repeats).read(source)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
+        problem = f"not valid YAML: {error.problem}{_tab_hint(path)}"
+        raise InputError(f"{path}, line {line}: {problem}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not a text file in UTF-8; save it as one") from None
     except ValueError as error:
@@ -54,6 +59,12 @@ def read_yaml(path: Path, allow_repeats: bool = False) -> dict[str, object]:
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected lines of the form 'key: value'")
     return content
+
+
+def _tab_hint(path: Path) -> str:
+    lines = enumerate(_read_text(path).splitlines(), 1)
+    number = next((number for number, line in lines if re.match(r" *\t\s*[^\s#]", line)), None)
+    return f"; line {number} is indented with a tab, so use spaces there" if number else ""
 
 
 class _Reader:
