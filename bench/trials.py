@@ -1,4 +1,4 @@
-"""Prints the trial table of docs/accuracy.md: each kind of fault, simulated and in real runs."""
+"""Prints the trial table of docs/guards.md: each kind of fault, simulated and in real runs."""
 
 import argparse
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / part) for part in ("", "test")]
 
 from support import DATA, real_runs
+from support.trial_pairs import PAIRS
 from support.trial_rows import ROWS
 from support.trials import ESTIMATORS, SEQUENCES, SET_ASIDE, NotApplicable
 
@@ -42,6 +43,7 @@ parser.add_argument("--count", type=int, default=20, help="trials for each row a
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--on", nargs="+", choices=GROUNDS, default=list(GROUNDS))
 parser.add_argument("--rows", nargs="+", default=[""], help="words from the names of rows")
+parser.add_argument("--pairs", action="store_true", help="two faults at once, in place of one")
 parser.add_argument("--verbose", action="store_true", help="name each trial that fails")
 options = parser.parse_args()
 
@@ -51,10 +53,10 @@ for ground in options.on:
         continue
     print(f"\n| Fault, {ground} | Worst error, m | Longest silence, s | Lost | Right |")
     print("|---|---|---|---|---|")
-    for row in ROWS:
+    for row in PAIRS if options.pairs else ROWS:
         if any(word in row.name for word in options.rows):
             print(f"| {row.name} | {cell(row, GROUNDS[ground], options)} |", flush=True)
-    if ground != "simulated" and ("" in options.rows or "healthy" in options.rows):
+    if ground != "simulated" and not options.pairs and {"", "healthy"} & set(options.rows):
         print("\n| Healthy run | With a pose | Lost | Worst error over 2 s, m (its own) | Ratio |")
         print("|---|---|---|---|---|")
         for sequence, estimator in sorted(GROUNDS[ground]):

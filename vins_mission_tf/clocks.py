@@ -59,7 +59,7 @@ class TopicClock:
             raise MessageError("stamps are zero")
         now = self.computer.steady(now)
         if self.offset != self.computer.offset:
-            self._rejoin_computer(stamp, period)
+            self._rejoin_computer(stamp, now, period)
         step = stamp + self.offset - self.stamp
         # No message arrives before it is stamped, so such a leap is not a gap.
         from_the_future = now - stamp - self.offset < self._earliest and step > period + MIN_STEP
@@ -71,9 +71,14 @@ class TopicClock:
             self._earliest = self.delay - MIN_STEP
         return self.stamp
 
-    def _rejoin_computer(self, stamp: int, period: float) -> None:
-        """The right offset is the one that continues the topic's rhythm."""
-        expected = self.stamp + period - stamp
+    def _expected_stamp(self, receipt: int, period: float) -> int:
+        """One period after the last; or, after a silence, the usual delay before the receipt."""
+        silence = receipt - self.stamp - self.delay
+        return self.stamp + (silence if silence > period + MAX_BURST else round(period))
+
+    def _rejoin_computer(self, stamp: int, now: int, period: float) -> None:
+        """Takes on the computer's offset once the topic's stamps have followed its step."""
+        expected = self._expected_stamp(now, period) - stamp
         if not self.stamp or abs(self.computer.offset - expected) < abs(self.offset - expected):
             self.offset = self.computer.offset
 
@@ -81,9 +86,7 @@ class TopicClock:
         """Two messages in a row that agree with each other confirm a step."""
         if self._stray and 0 < stamp - self._stray[0] <= now - self._stray[1] + MAX_BURST:
             first_stamp, first_receipt = self._stray
-            silence = first_receipt - self.stamp - self.delay
-            elapsed = silence if silence > period + MAX_BURST else round(period)
-            size = first_stamp + self.offset - self.stamp - elapsed
+            size = first_stamp + self.offset - self._expected_stamp(first_receipt, period)
             if abs(size) > MIN_STEP:
                 synchronised = abs(now - stamp - self.computer.offset) < abs(self.delay) + MIN_STEP
                 self.offset = self.computer.offset if synchronised else self.offset - size

@@ -2,7 +2,7 @@
 
 import gc
 import math
-import tracemalloc
+import sys
 from collections import defaultdict
 
 import numpy as np
@@ -453,15 +453,14 @@ def test_memory_stays_flat():
     flight = Flight(duration=100, imu_rate=50, odometry_rate=10)
     data, sizes = data_of(flight), []
     run = Run(settings_for(flight))
-    tracemalloc.start()
     for start in (0, 50):
         run.feed(part(data, start, start + 50))
         run.sent.clear()
         run.sent_at.clear()
         gc.collect()
-        sizes.append(tracemalloc.get_traced_memory()[0])
-    tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 150_000
+        sizes.append(sys.getallocatedblocks())
+    # Only the path grows, up to its limit. A leak of one block for each IMU sample would show.
+    assert sizes[1] - sizes[0] < 2500
 
 
 def test_predictions_are_current_and_own_up_to_their_age():

@@ -3,6 +3,7 @@
 import pytest
 
 from support import needs_data, real_runs
+from support.trial_pairs import PAIRS
 from support.trial_rows import ROWS
 from support.trials import ESTIMATORS, SEQUENCES, NotApplicable
 
@@ -10,6 +11,11 @@ from support.trials import ESTIMATORS, SEQUENCES, NotApplicable
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
 def test_in_simulation(row):
     assert [row.failures(row.fly(seed)) for seed in (0, 1)] == [[], []]
+
+
+@pytest.mark.parametrize("row", PAIRS, ids=lambda row: row.name)
+def test_faults_in_pairs(row):
+    assert row.failures(row.fly(0)) == []
 
 
 @needs_data

@@ -107,7 +107,9 @@ class Trial:
         if manoeuvre is None and motion == "fly":
             circle = (manoeuvres.circle, 2.0, pick.choice((3.0, 5.0)))
             manoeuvre, *arguments = pick.choice((circle, (manoeuvres.Manoeuvre,)))
+        # Flights of few different lengths let more trials share one simulation.
         duration = 4 * np.ceil((REST + (at or 9) + after) / 4)
+        duration = max(duration, 24) if at is None else duration
         data, self.parameters = _simulated(
             pick.randrange(3), duration, level, motion, manoeuvre, *arguments
         )

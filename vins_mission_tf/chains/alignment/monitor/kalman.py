@@ -7,7 +7,7 @@ is the filter. Each other row is a coast, whose state is stored as its offset fr
 import numpy as np
 
 from ....geometry import Array, Rotation, Vector
-from .model import CLIP, COAST_PERIOD, COASTS, GATE
+from .model import CLIP, COAST_PERIOD, COASTS, GATE, MAX_ANGLE_STEP
 
 # The error state. The odometry measures the first six.
 POSITION, ATTITUDE, VELOCITY = slice(0, 3), slice(3, 6), slice(6, 9)
@@ -114,6 +114,9 @@ class Kalman:
         if outlier and not self._was_outlier:
             clipped[POSITION] = 0.0
         self._was_outlier = outlier
+        if sigma[ATTITUDE.start] > MAX_ANGLE_STEP:
+            # No gyro has measured this turn, so it is the aircraft's, however large.
+            clipped[ATTITUDE] = innovation[ATTITUDE]
 
         gain = np.linalg.solve(S, P[MEASURED]).T
         updated = P - gain @ P[MEASURED]

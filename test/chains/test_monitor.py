@@ -1,0 +1,305 @@
+"""The monitor's limits and its vote, each on a flight that only it can get right."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from support.faulty import armed_from, cruise, fly, kinds, put, worst_error
+from support.run import Run
+from support.scene import G, changed, ease, move, part, ramp, rpy, seconds, stamp, without
+from vins_mission_tf.geometry import Pose, Rotation
+from vins_mission_tf.offline.simulation import in_order, links
+from vins_mission_tf.offline.simulation.odometry_faults import restart, runaway, shifted, steps
+from vins_mission_tf.offline.simulation.sensors import ATTITUDE, CAMERA_IMU, FLIGHT_IMU, ODOMETRY
+
+EAST, NORTH = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
+BOTH = ("flight", "camera")
+FEED = "/mavros/odometry/out"
+
+
+def last_pose(run):
+    return seconds(run.sent["odometry"][-1].stamp)
+
+
+def words(run):
+    return " ".join(event.detail for event in run.host.events)
+
+
+# The vote.
+
+
+def biased(sample, *_):
+    return sample._replace(force=(sample.force[0] + 3.0, *sample.force[1:]))
+
+
+@pytest.mark.parametrize("faulty", [FLIGHT_IMU, CAMERA_IMU])
+def test_a_faulty_imu_is_outvoted_and_named(faulty):
+    scene = cruise(BOTH)
+    run = fly(scene, put(scene.streams(), 6, links.each(biased), topic=faulty))
+    assert (kinds(run), np.diff(run.track()[0]).max() < 0.25) == ([], True)
+    assert f"{faulty} is outvoted" in run.status().message
+    # The fast odometry has moved to the good IMU.
+    assert_allclose(run.sent["fast_odometry"][-1].linear, EAST, atol=0.01)
+
+
+def test_a_lone_faulty_imu_stops_the_pose():
+    scene = cruise()
+    run = fly(scene, put(scene.streams(), 6, links.each(biased), topic=FLIGHT_IMU))
+    assert kinds(run)[0] == "runaway"
+
+
+@pytest.mark.parametrize("blinding", [links.holes(math.inf), links.vibration(30)])
+def test_a_blind_imu_cannot_outvote_a_good_one(blinding):
+    scene = cruise(BOTH)
+    data = put(put(scene.streams(), 4, blinding, topic=FLIGHT_IMU), 6, runaway(NORTH, 2.0))
+    run = fly(scene, data)
+    assert (kinds(run)[0], worst_error(run, scene) < 0.75) == ("runaway", True)
+
+
+def test_the_status_says_how_well_the_monitor_sees():
+    scene = cruise()
+    healthy = fly(scene).status().values
+    assert float(healthy["test ratio"]) < 0.01
+    smallest = float(healthy["smallest runaway seen"].split()[0])
+    # A runaway of twice that size is seen, and one of a quarter of it is not.
+    for factor, alarms in ((2, ["runaway"]), (0.25, [])):
+        longer = cruise(duration=15)
+        run = fly(longer, put(longer.streams(), 9, runaway(NORTH, factor * smallest)))
+        assert kinds(run)[:1] == alarms
+    shaken = fly(scene, put(scene.streams(), 2, links.vibration(15), topic=FLIGHT_IMU))
+    assert "nearly blind" in shaken.status().message
+
+
+# The limits.
+
+
+@pytest.mark.parametrize("imus", [(), ("flight",)])
+def test_max_speed(imus):
+    scene = cruise(imus, position=lambda t: np.outer(ramp(t, 2, 8), (6, 0, 0)))
+    assert kinds(fly(scene, guard__max_speed=7)) == []
+    run = fly(scene, guard__max_speed=4)
+    assert "guard.max_speed" in run.events("runaway")[0].detail
+    assert 3.5 < np.linalg.norm(run.track()[2], axis=1).max() <= 4
+
+
+@pytest.mark.parametrize(("max_step", "error"), [(0.5, 0.0), (1.5, 0.9)])
+def test_a_step_is_taken_out_only_beyond_max_step(max_step, error):
+    scene = cruise()
+    run = fly(
+        scene, put(scene.streams(), 6, shifted(NORTH, lambda _: 0.9)), guard__max_step=max_step
+    )
+    assert (worst_error(run, scene), last_pose(run)) == pytest.approx((error, 8.9), abs=0.02)
+
+
+def test_repeated_jumps_widen_the_covariance_and_never_move_the_pose():
+    scene = cruise(duration=14)
+    run = fly(scene, put(scene.streams(), 5, steps(NORTH, 1.0, 1.0)))
+    assert (len(run.events("reset")), worst_error(run, scene) < 0.02) == (9, True)
+    variances = [sample.pose_covariance[0] for sample in run.sent["odometry"]]
+    assert np.count_nonzero(np.diff(variances) > 0) == 9
+
+
+def test_jumps_that_never_settle_stop_the_pose():
+    scene = cruise(duration=14)
+    run = fly(scene, put(scene.streams(), 5, steps(NORTH, 1.0, 0.2)))
+    assert (last_pose(run) < 5.1, kinds(run)[-1]) == (True, "lost")
+
+
+def test_small_steps_add_up_even_when_the_imu_is_too_noisy_to_see_them():
+    scene = cruise(duration=12)
+    data = put(scene.streams(), 2, links.vibration(4), topic=FLIGHT_IMU)
+    run = fly(scene, put(data, 6, steps(NORTH, 0.3, 1.0)))
+    assert "runaway" in kinds(run)
+
+
+@pytest.mark.parametrize(("tilt", "back"), [(5, True), (20, False)])
+def test_a_level_odometry_that_restarts_tilted_is_not_taken_back(tilt, back):
+    X = Pose(R=Rotation.from_rpy_deg(tilt, 0, 40))
+    tilted = links.each(lambda sample, *_: sample._replace(pose=X @ sample.pose))
+    scene = cruise()
+    run = fly(scene, put(scene.streams(), 5, restart(0.6, True), tilted))
+    assert (last_pose(run) > 8.8, worst_error(run, scene) < 0.1) == (back, True)
+
+
+def test_a_new_world_is_not_bridged_while_the_heading_is_unknown():
+    scene = cruise(attitude=lambda t: rpy(0, 0, 60 * ease(t, 2, 4)))
+    data = put(scene.streams(), 6, restart(0.6, True))
+    assert fly(scene, data).events("reset")
+    rate = (0.0, 0.0, math.radians(2000))
+    data[FLIGHT_IMU] = changed(data[FLIGHT_IMU], lambda s: s._replace(rate=rate), 6.2, 6.215)
+    assert kinds(fly(scene, data))[-1] == "lost"
+
+
+def test_a_jump_of_the_attitude_alone_is_taken_out():
+    R = Rotation.from_rpy_deg(0, 0, 15)
+    scene = cruise(position=move((1, 0, 0), 2, 4))
+    data = scene.streams()
+    data[ODOMETRY] = changed(data[ODOMETRY], lambda s: s._replace(pose=Pose(s.pose.p, R)), 6)
+    run = fly(scene, data)
+    assert (kinds(run), last_pose(run)) == (["reset"], pytest.approx(8.9))
+    assert max(sample.pose.R.angle() for sample in run.sent["odometry"]) < 0.01
+
+
+def test_an_odometry_that_stays_away_is_lost():
+    scene = cruise(duration=18)
+    data = scene.streams()
+    run = fly(scene, data | {ODOMETRY: without(data[ODOMETRY], 5)})
+    assert "away for too long" in run.events("lost")[0].detail
+
+
+def test_a_parked_aircraft_keeps_its_frame_however_long_vins_is_away():
+    scene = cruise(position=move((1, 0, 0), 2, 4), duration=24)
+    run = fly(scene, put(scene.streams(), 7, restart(15, True)))
+    assert (kinds(run), worst_error(run, scene) < 0.01) == (["stale", "reset"], True)
+
+
+def test_a_slow_drift_is_a_fault_only_while_disarmed():
+    scene = cruise(position=move((0, 0, 0)), duration=12)
+    data = put(scene.streams(), 4, runaway(NORTH, speed=0.06))
+    for armed_at, alarms in ((99, ["drift"]), (2, [])):
+        run = fly(scene, part(data | armed_from(armed_at), 0, 12), autopilot__armed_topic="/armed")
+        assert kinds(run) == alarms
+
+
+# Without any IMU.
+
+
+def test_without_an_imu_a_brisk_flight_passes_and_the_velocity_is_derived():
+    scene = cruise(
+        (),
+        position=lambda t: np.outer(ease(t, 2, 4) * np.sin(2 * t), (2, 0, 0)),
+        attitude=lambda t: rpy(360 * ease(t, 5, 6), 0, 0),
+    )
+    run = fly(scene)
+    assert (kinds(run), len(run.sent["odometry"]) > 75, run.sent["fast_odometry"]) == ([], True, [])
+    t, _, v = run.track()
+    t = t - stamp(0) / 1e9
+    # It lags by up to one pose, at 8 m/s².
+    assert np.abs(v[t > 4, 0] - 4 * np.cos(2 * t[t > 4])).max() < 0.85
+
+
+@pytest.mark.parametrize(
+    ("fault", "limit"), [(runaway(NORTH, 100.0), 3), (shifted(NORTH, lambda _: 5.0), 0.5)]
+)
+def test_without_an_imu_an_impossible_motion_is_not_published(fault, limit):
+    scene = cruise(())
+    assert worst_error(fly(scene, put(scene.streams(), 6, fault)), scene) < limit
+
+
+def test_without_an_imu_a_dropout_in_the_same_world_is_got_over():
+    scene = cruise(())
+    run = fly(scene, put(scene.streams(), 5, links.holes(1.0)))
+    assert (kinds(run), last_pose(run)) == (["stale"], pytest.approx(8.9))
+
+
+# Velocities.
+
+
+def every_velocity(run):
+    """In M, after the aircraft has reached its 1 m/s."""
+    outputs = [run.track(name) for name in ("odometry", "fast_odometry", FEED)]
+    twists = [twist.linear for twist in run.sent["twist"] if seconds(twist.stamp) > 4.5]
+    return np.vstack([twists, *(v[t > stamp(4.5) / 1e9] for t, _, v in outputs)])
+
+
+@pytest.mark.parametrize("wrong", [(500.0, 0.0, 0.0), (1.0, 1.5, 0.0), (-1.0, 0.0, 0.0)])
+@pytest.mark.parametrize("until", [6.05, 9])
+def test_a_wrong_twist_reaches_no_output(wrong, until):
+    scene = cruise(twist="world")
+    data = scene.streams()
+    data[ODOMETRY] = changed(data[ODOMETRY], lambda s: s._replace(linear=wrong), 6, until)
+    run = fly(scene, data, autopilot__feed="mavros")
+    assert np.abs(every_velocity(run) - EAST).max() < 0.05
+    assert ("the twist does not fit" in run.status().message) == (until == 9)
+
+
+def test_a_twist_that_fits_is_passed_on_as_it_is():
+    scene = cruise(twist="world")
+    data = scene.streams()
+    data[ODOMETRY] = changed(data[ODOMETRY], lambda s: s._replace(linear=(1.1, 0.0, 0.0)), 5)
+    assert_allclose(fly(scene, data).sent["odometry"][-1].linear, (1.1, 0, 0), atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [0.1, 0.45])
+def test_a_step_of_the_pose_gives_no_velocity(size):
+    scene = cruise()
+    run = fly(
+        scene, put(scene.streams(), 6, shifted(NORTH, lambda _: size)), autopilot__feed="mavros"
+    )
+    assert np.abs(every_velocity(run) - EAST).max() < 0.1
+
+
+# Clipping.
+
+
+@pytest.mark.parametrize("end_of_range", [4 * G, 3.3 * G])
+def test_clipped_acceleration_is_not_published(end_of_range):
+    def punch(t):
+        return np.outer(ramp(t, 4, 4.5) - ramp(t, 4.5, 7), (0, 0, 10))
+
+    scene = cruise(position=punch, duration=6)
+    data = scene.streams()
+    # A real sensor's other axes never repeat exactly.
+    data = put(data, 0, links.vibration(0.01), links.clipped(end_of_range, 99), topic=FLIGHT_IMU)
+    t, a = Run(scene.settings(vins__gravity_aligned=True)).feed(data).acceleration("flight_imu")
+    t, h = t - stamp(0) / 1e9, 1e-3
+    truth = (punch(t - h) - 2 * punch(t) + punch(t + h)) / h**2
+    assert 0.1 < np.diff(t).max() < 0.3
+    assert np.abs(a - truth).max() < 1.0
+
+
+def test_the_fast_odometry_stops_while_the_gyro_clips():
+    scene = cruise(attitude=lambda t: rpy(360 * ease(t, 6, 6.8), 0, 0))
+    data = put(scene.streams(), 0, links.clipped(99, math.radians(500)), topic=FLIGHT_IMU)
+    run = fly(scene, data)
+    fast = run.sent["fast_odometry"]
+    truth = scene.attitude(seconds(np.array([sample.stamp for sample in fast]))).as_quat()
+    errors = [s.pose.R.angle_to(Rotation(*q)) for s, q in zip(fast, truth, strict=True)]
+    assert (math.degrees(max(errors)) < 3, last_pose(run)) == (True, pytest.approx(8.9))
+
+
+# Clocks.
+
+
+@pytest.mark.parametrize("step", [-0.3, 0.3, 1e4])
+@pytest.mark.parametrize("topic", [ODOMETRY, FLIGHT_IMU, ATTITUDE])
+def test_a_step_in_one_topics_clock_is_named_and_kept_out_of_the_frame(topic, step):
+    scene = cruise(position=lambda t: np.outer(ease(t, 2, 4) * np.sin(1.5 * t), (2, 0, 0)))
+    run = fly(scene, put(scene.streams(), 6, links.clock_step(step), topic=topic))
+    assert f"the clock of {topic} stepped by {step:+.2f} s" in run.status().message
+    assert (kinds(run), worst_error(run, scene) < 0.02, last_pose(run) > 8.8) == ([], True, True)
+    assert "mount" not in words(run).replace("mount error", "")
+
+
+@pytest.mark.parametrize("step", [-0.5, 3600])
+def test_a_step_in_the_computers_clock_is_named_as_such(step):
+    scene = cruise()
+    messages = list(in_order(scene.streams()))
+    by = round(step * 1e9)
+    stepped = [
+        (topic, r + by * (r >= stamp(6)), s._replace(stamp=s.stamp + by * (s.stamp >= stamp(6))))
+        for topic, r, s in messages
+    ]
+    run = Run(scene.settings(vins__gravity_aligned=True), "alignment_node").feed_messages(stepped)
+    (size,) = re.findall(r"the computer's clock stepped by (\S+) s", run.status().message)
+    assert float(size) == pytest.approx(step, abs=0.02)
+    assert "the clock of" not in words(run)
+    assert_allclose(run.sent["odometry"][-1].pose.p, (5.9, 0, 0), atol=0.02)
+
+
+def test_a_leap_of_the_clock_with_a_jump_of_the_pose_is_a_computer_that_slept():
+    scene, hour = cruise(), 3600 * 10**9
+    messages = in_order(put(scene.streams(), 6, shifted(NORTH, lambda _: 3.0)))
+    slept = [
+        (
+            topic,
+            r + hour * (r >= stamp(6)),
+            s._replace(stamp=s.stamp + hour * (s.stamp >= stamp(6))),
+        )
+        for topic, r, s in messages
+    ]
+    run = Run(scene.settings(vins__gravity_aligned=True), "alignment_node").feed_messages(slept)
+    assert "time leapt by +3600 s" in run.events("lost")[0].detail
