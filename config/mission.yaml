@@ -69,6 +69,17 @@
       # Disagreement with gravity that blocks the latch.
       max_mount_error_deg: 5.0
 
+    origin:
+      # The aircraft's place in `mission` at the latch. Unset: zero. If it is set, `mission` takes
+      # no `tf.prefix`, so that aircraft on surveyed pads share one frame.
+      # xyz: [0.0, 0.0, 0.0]
+      # The aircraft's yaw in `mission` at the latch, added to what `origin.axes` gives. Positive
+      # is to the left.
+      yaw_deg: 0.0
+      # Where x points: along the `nose`, east (`enu`) or `north`. The last two take the
+      # autopilot's heading, and are only as good as its compass.
+      axes: "nose"
+
     guard:
       # Seconds without a good pose after which the fast odometry stops and `mission/ready` turns
       # false.
@@ -98,15 +109,25 @@
       frame: "mission"
 
     autopilot:
-      # Bool, `mavros_msgs/State` or `px4_msgs/VehicleControlMode`. With it, the origin follows
-      # the aircraft until the first arming and is latched only while disarmed.
-      armed_topic: ""
+      # Bool, `mavros_msgs/State`, `px4_msgs/VehicleControlMode` or `ardupilot_msgs/Status`. With
+      # it, the origin follows the aircraft until the first arming, and is latched only while
+      # disarmed. Unset: the link's own, if it is published.
+      # armed_topic: "mavros/state"
+      # The autopilot's own local pose: PoseStamped, Odometry or `px4_msgs/VehicleOdometry`.
+      # Unset: `mavros/local_position/pose` or `fmu/out/vehicle_odometry`, by the link.
+      # pose_topic: "mavros/local_position/pose"
+      # Where `mission/setpoint` is passed on. Unset: `mavros/setpoint_position/local` or
+      # `fmu/in/trajectory_setpoint`, by the link.
+      # setpoint_topic: "mavros/setpoint_position/local"
       # `receipt` stamps attitude and flight IMU on arrival, for an unsynchronised autopilot.
       stamps: "message"
       # Send the pose to the autopilot: `mavros` or `px4`.
       feed: "none"
       # Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`.
       # feed_topic: "mavros/odometry/out"
+      # With a feed, older poses are late, because the autopilot cannot use them. Unset: 0.3 for
+      # `px4` and 0.25 for `mavros`. Raise it only with PX4's `EKF2_DELAY_MAX`.
+      # max_age: 0.3
 
     tf:
       # `base_link`: mission is its parent. `inverse`: mission is its child, so that another node
@@ -128,6 +149,10 @@
       camera_optical: "vins_camera_optical"
       # W: VINS's world.
       world: "world"
+      # L: the autopilot's local frame, as ENU.
+      autopilot: "autopilot"
+      # P: the parent of `mission`, with `vins.corrected_topic`.
+      map: "map"
       # N: north, west, up.
       north: "north"
       # A: east, north, up.

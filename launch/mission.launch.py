@@ -28,7 +28,7 @@ def _actions(launch: Launch) -> list[Any]:
     if bag:
         path = str(Path(bag).expanduser())
         nodes.append(launch.node("bag_player", arguments=[path], on_exit=_fail_with_player))
-    return nodes + launch.rviz("mission.rviz", settings.frame(settings.tf.mission))
+    return nodes + launch.rviz("mission.rviz", settings.mission_frame)
 
 
 def _fail_with_player(exited: Any, context: LaunchContext) -> None:

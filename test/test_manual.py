@@ -28,7 +28,12 @@ def published_topics(chains):
 
 def test_the_aircrafts_topics():
     file = ROOT / "config/mission.yaml"
-    feeds = [mission_chains(load_settings(file, {"autopilot.feed": f})) for f in ("mavros", "px4")]
+    feeds = [
+        mission_chains(
+            load_settings(file, {"autopilot.feed": feed, "vins.corrected_topic": "rect"})
+        )
+        for feed in ("mavros", "px4")
+    ]
     assert documented_topics("nodes.md") == published_topics(feeds[0] + feeds[1])
 
 

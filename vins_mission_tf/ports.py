@@ -37,13 +37,15 @@ def _discard(_: object) -> None:
 class Output(Generic[S]):
     """A topic to publish. `frames` are the names that its encoder puts in every message.
 
-    The host sets `send`, and `wanted`, which is false while nobody listens.
+    The host sets `send`, and `wanted`, which is false while nobody listens. An `optional` topic is
+    left out where its message package is not installed.
     """
 
     topic: str
     msgtype: str
     frames: tuple[str, ...] = ()
     delivery: Delivery = Delivery.RELIABLE
+    optional: bool = False
     send: Callable[[S], None] = _discard
     wanted: Callable[[], bool] = lambda: True
 
@@ -74,6 +76,8 @@ class Input(Generic[S]):
     """Why the newest message was dropped, or why none can be read."""
     publishers: int = 1
     """How many publishers the topic has. A live host counts them about once a second."""
+    subscribed: bool = False
+    """Whether a live host has found a publisher that it can read."""
 
     def deliver(self, sample: S, now: int) -> None:
         self.accepted += 1

@@ -67,6 +67,21 @@ class StampedPose(NamedTuple):
     pose: Pose
 
 
+class AutopilotPose(NamedTuple):
+    """`X_LB`: the FLU aircraft in the autopilot's local frame, in ENU axes."""
+
+    stamp: int
+    pose: Pose
+
+
+class Setpoint(NamedTuple):
+    """Where the aircraft should go, in the frame that the message names."""
+
+    stamp: int
+    frame: str
+    pose: Pose
+
+
 class Twist(NamedTuple):
     """A velocity or an acceleration."""
 
@@ -103,7 +118,7 @@ class Arrow(NamedTuple):
 
 
 class Px4Odometry(NamedTuple):
-    """The aircraft in M, still in FLU axes. Variances are per axis."""
+    """The aircraft in L, still in ENU and FLU axes. Variances are per axis."""
 
     stamp: int
     pose: Pose
@@ -112,6 +127,7 @@ class Px4Odometry(NamedTuple):
     orientation_variance: Vector | None
     velocity_variance: Vector | None
     reset_count: int
+    north_known: bool
 
 
 class Level(IntEnum):
@@ -141,6 +157,7 @@ class EventKind(str, Enum):
     MOUNT = "mount"
     CLOCKS = "clocks"
     LATCH = "latch"
+    FEED = "feed"
     SPIKE = "spike"
     STALE = "stale"
     LATE = "late"

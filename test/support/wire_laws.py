@@ -56,6 +56,7 @@ class WireLaws:
         assert (back.stamp, back.pose.p, back.linear or (0, 0, 0)) == (stamp, pose.p, linear)
         assert (list(back.pose_covariance), list(back.twist_covariance)) == sample[4:]
         assert_allclose(back.pose.R, pose.R)
+        assert self.read(s.AutopilotPose, m, msgtype).pose.p == pose.p
 
         narrow = self.make(
             "geometry_msgs/msg/PoseWithCovarianceStamped", header=m.header, pose=m.pose
@@ -69,6 +70,8 @@ class WireLaws:
         m = self.sent(msgtype, (frame,), s.StampedPose(stamp, pose))
         assert (*header_of(m), pose_of(m.pose)) == (stamp, frame, pose)
         assert self.read(s.Odometry, m, msgtype).pose.p == pose.p
+        assert self.read(s.AutopilotPose, m, msgtype).pose.p == pose.p
+        assert self.read(s.Setpoint, m, msgtype)[:2] == (stamp, frame)
         assert_allclose(self.read(s.Attitude, m, msgtype).R_AB, pose.R)
         assert_allclose(
             self.read(vr.VrPacket, m, msgtype, device="head").poses["head"], [pose.p + pose.R]

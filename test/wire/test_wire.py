@@ -14,15 +14,17 @@ from vins_mission_tf import samples as s
 from vins_mission_tf import wire
 from vins_mission_tf.errors import InputError, MessageError
 from vins_mission_tf.geometry import Pose, Rotation
-from vins_mission_tf.offline.bags.messages import VEHICLE_ODOMETRY, RosbagsMessages
+from vins_mission_tf.offline.bags.messages import UNKNOWN_TO_ROSBAGS, RosbagsMessages
 from vins_mission_tf.offline.simulation.write import imu_encoder
 from vins_mission_tf.ports import Input
 from vins_mission_tf.vr_samples import VrPacket
-from vins_mission_tf.wire import decode, encode, pico, pico_log
+from vins_mission_tf.wire import decode, encode, pico, pico_log, px4
 
 # Packages that no ROS distribution carries, from their published field lists.
 DEFINITIONS = {
-    "px4_msgs/msg/VehicleOdometry": VEHICLE_ODOMETRY,
+    **UNKNOWN_TO_ROSBAGS,
+    "ardupilot_msgs/msg/Status": "std_msgs/Header header;uint8 vehicle_type;bool armed;uint8 mode;"
+    "bool flying",
     "px4_msgs/msg/VehicleAttitude": "uint64 timestamp;uint64 timestamp_sample;float32[4] q;"
     "float32[4] delta_q_reset;uint8 quat_reset_counter",
     "px4_msgs/msg/SensorCombined": "uint64 timestamp;float32[3] gyro_rad;uint32 gyro_integral_dt;"
@@ -78,15 +80,42 @@ def test_px4_imu():
         decode.px4_imu(raw(2147483647))
 
 
-def test_px4_odometry_is_frd_with_nan_for_the_unknown():
+@pytest.mark.parametrize(("north_known", "frame"), [(True, 1), (False, 2)])
+def test_px4_odometry_is_ned_with_nan_for_the_unknown(north_known, frame):
+    # East, north, up; nose 20° down and 30° north of east.
     pose = Pose((1.0, 2.0, 3.0), Rotation.from_rpy_deg(10, 20, 30))
-    sample = s.Px4Odometry(5_000_000, pose, None, (1.0, 2.0, 3.0), None, None, 257)
-    m = STORE.deserialize_cdr(encode.px4_odometry()(sample), "px4_msgs/msg/VehicleOdometry")
-    assert (m.timestamp_sample, m.pose_frame, m.velocity_frame, m.reset_counter) == (5000, 2, 2, 1)
-    assert_allclose([*m.position, *m.position_variance], (1, -2, -3, 1, 2, 3))
-    assert_allclose(Rotation.from_wxyz(*m.q).rpy_deg(), (10, -20, -30), atol=1e-4)
+    sample = s.Px4Odometry(5_000_000, pose, None, (4.0, 5.0, 6.0), None, None, 257, north_known)
+    raw = px4.odometry()(sample)
+    m = STORE.deserialize_cdr(raw, "px4_msgs/msg/VehicleOdometry")
+    assert (m.timestamp_sample, m.reset_counter) == (5000, 1)
+    assert m.pose_frame == m.velocity_frame == frame
+    assert_allclose([*m.position, *m.position_variance], (2, 1, -3, 5, 4, 6))
+    assert_allclose(Rotation.from_wxyz(*m.q).rpy_deg(), (10, -20, 60), atol=1e-4)
     assert abs(np.linalg.norm(m.q) - 1) < 1e-5
     assert np.isnan([*m.velocity, *m.angular_velocity, *m.velocity_variance]).all()
+    stamp, (p, R) = decode.px4_pose(raw)
+    assert_allclose([stamp, *p, *R.rpy_deg()], (5_000_000, 1, 2, 3, 10, 20, 30), atol=1e-4)
+
+
+def test_px4_gets_a_velocity_and_a_setpoint_in_ned():
+    pose = Pose((1.0, 2.0, 3.0), Rotation.from_rpy_deg(0, 0, 120))
+    sample = s.Px4Odometry(0, pose, (4.0, 5.0, 6.0), None, None, (7.0, 8.0, 9.0), 0, True)
+    m = STORE.deserialize_cdr(px4.odometry()(sample), "px4_msgs/msg/VehicleOdometry")
+    assert_allclose([*m.velocity, *m.velocity_variance], (5, 4, -6, 8, 7, 9))
+
+    goal = s.StampedPose(5, pose)
+    m = STORE.deserialize_cdr(px4.trajectory_setpoint()(goal), "px4_msgs/msg/TrajectorySetpoint")
+    assert_allclose([m.timestamp, *m.position, np.degrees(m.yaw)], (0, 2, 1, -3, -30), atol=1e-4)
+    assert np.isnan([*m.velocity, *m.acceleration, *m.jerk, m.yawspeed]).all()
+    m = STORE.deserialize_cdr(px4.position_control()(goal), "px4_msgs/msg/OffboardControlMode")
+    assert [name for name, value in vars(m).items() if value is True] == ["position"]
+
+
+@pytest.mark.parametrize("armed", [True, False])
+def test_ardupilots_status(armed):
+    header = make("std_msgs/msg/Header", make("builtin_interfaces/msg/Time", 1, 2), "abc")
+    raw = dump("ardupilot_msgs/msg/Status", header, 2, armed, 4, not armed)
+    assert decode.ardupilot_arming(raw).armed is armed
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,9 @@ class Chain(ABC):
         May raise ValueError, KeyError or TypeError for a damaged state. The host then goes on.
         """
 
+    def stop(self, now: int) -> None:  # noqa: B027 (optional to override)
+        """Called when the user ends the process. It may `save` once more."""
+
     @abstractmethod
     def status(self, now: int) -> Status:
         """The state and the reason for it."""

@@ -3,10 +3,11 @@
 from bisect import bisect_left, bisect_right
 from typing import Generic
 
-from ..geometry import Rotation
+from ..geometry import Pose, Rotation
 from ..geometry.rotation import slerp
+from ..geometry.vector import lerp
 from ..ports import T
-from ..samples import SECOND, Attitude
+from ..samples import SECOND, Attitude, AutopilotPose, StampedPose
 
 SPAN = 5 * SECOND
 MAX_ATTITUDE_GAP = SECOND // 2
@@ -68,3 +69,14 @@ def attitude_at(attitudes: History[Attitude], stamp: int) -> Rotation | None:
     if a is None or b is None or b.stamp - a.stamp > MAX_ATTITUDE_GAP:
         return None
     return a.R_AB if a is b else slerp(a.R_AB, b.R_AB, (stamp - a.stamp) / (b.stamp - a.stamp))
+
+
+def pose_at(poses: History[StampedPose] | History[AutopilotPose], stamp: int) -> Pose | None:
+    """Interpolated, never extrapolated."""
+    a, b = poses.before(stamp), poses.after(stamp)
+    if a is None or b is None or b.stamp - a.stamp > MAX_ATTITUDE_GAP:
+        return None
+    if a is b:
+        return a.pose
+    fraction = (stamp - a.stamp) / (b.stamp - a.stamp)
+    return Pose(lerp(a.pose.p, b.pose.p, fraction), slerp(a.pose.R, b.pose.R, fraction))

@@ -7,6 +7,7 @@ from ..clocks import ComputerClock
 from ..ports import Delivery, Input, Output, StampedInput
 from ..samples import SECOND, Arming, Attitude, MissionFrame
 from ..settings import Rig, Settings
+from ..settings.link import AutopilotLink
 from .autopilot_input import autopilot_input
 from .history import History
 from .inertial import MAX_GAP, ImuFrontEnd, RestReport, imu_specs
@@ -35,16 +36,22 @@ class ArmedState:
     """Whether the aircraft is armed, as far as `autopilot.armed_topic` tells."""
 
     def __init__(self, settings: Settings) -> None:
-        topic = settings.autopilot.armed_topic
+        topic = AutopilotLink.from_settings(settings).armed_topic
+        self._named = bool(settings.autopilot.armed_topic)
         self.input = Input(
             "autopilot.armed_topic",
             topic,
             Arming,
             self._on_arming,
-            required=bool(settings.vins.topic),
+            required=self._named and bool(settings.vins.topic),
             delivery=Delivery.LATCHED,
         )
         self._last = Arming(None, periodic=False)
+
+    @property
+    def expected(self) -> bool:
+        """The link's own topic counts only if it exists. One that the user names always does."""
+        return self._named or self.input.subscribed or self.input.accepted > 0
 
     def _on_arming(self, arming: Arming, now: int) -> None:
         self._last = arming

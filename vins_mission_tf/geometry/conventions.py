@@ -19,7 +19,13 @@ def flip_flu_frd(v: Vector) -> Vector:
     return (v[0], -v[1], -v[2])
 
 
+def swap_enu_ned(v: Vector) -> Vector:
+    """ENU coordinates to NED, or back."""
+    return (v[1], v[0], -v[2])
+
+
 def enu_flu_from_ned_frd(R_NED_FRD: Rotation) -> Rotation:
+    """Both changes of axes are half turns, so it also converts back."""
     return R_ENU_NED @ R_NED_FRD @ R_FLU_FRD
 
 

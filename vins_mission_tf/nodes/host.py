@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from ..chains.chain import TICK, Chain, Every, Service
+from ..errors import InputError
 from ..ports import Input, Output
 from ..samples import SECOND, Diagnostics, Event, Level, MissionFrame, Status
 from .clock import node_clock
@@ -50,6 +52,13 @@ class Host:
         self._subscribe(fed_directly)
         loop.every(TICK, self._tick)
         loop.every(SECOND, self._guard.withdraw_old)
+        loop.when_stopped(self._stop)
+
+    def _stop(self) -> None:
+        now = self.now()
+        for chain, saved in zip(self._nodes, self._saved, strict=True):
+            chain.stop(now)
+            saved.write(now)
 
     def _saved_state(self, chain: Chain) -> SavedState:
         node = self._nodes[chain]
@@ -68,7 +77,8 @@ class Host:
 
         chain.announce = announce
         for port in chain.outputs:
-            self._publishers.advertise(node, port)
+            with suppress(InputError) if port.optional else nullcontext():
+                self._publishers.advertise(node, port)
             if port.topic == "/diagnostics":
                 port.send = partial(_send_with_notices, port.send, notices)
         for name, service in chain.services.items():

@@ -33,6 +33,7 @@ class Loop:
         self.nodes = list(nodes)
         self._jobs: list[_Job] = []
         self._chores: list[Callable[[], None]] = []
+        self._last_jobs: list[Callable[[], None]] = []
         self._urgencies: dict[Subscription, Callable[[], Urgency]] = {}
         self._watched: dict[Subscription, Urgency] = {}
         self._running = True
@@ -63,6 +64,10 @@ class Loop:
     def before_waiting(self, run: Callable[[], None]) -> None:
         self._chores.append(run)
 
+    def when_stopped(self, run: Callable[[], None]) -> None:
+        """Runs after SIGINT or SIGTERM, and not after a crash."""
+        self._last_jobs.append(run)
+
     def destroy_node(self, node: Node) -> None:
         self.nodes.remove(node)
         self._rclpy_executor.remove_node(node)
@@ -84,6 +89,8 @@ class Loop:
             slack_ns = 0 if overdue else int(JOB_SLACK * min(j.period_ns for j in self._jobs))
             self.executor.read_until(job.due_ns, slack_ns)
         self._do_chores()
+        for run in self._last_jobs:
+            run()
 
     def _run_due_jobs(self) -> None:
         """The longest overdue goes first, so that no job can starve another."""

@@ -95,7 +95,7 @@ class InputTopic:
             except InputError as error:
                 trouble = str(error)
             for port in ports:
-                port.trouble = trouble
+                port.trouble, port.subscribed = trouble, not trouble
         return receivers
 
     def _urgency(self) -> Urgency:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from .declare import choice, frame, matching, number, parameter, topic_name
+from ..geometry import Vector
+from .declare import choice, frame, matching, number, parameter, topic_name, triple
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,28 @@ class Latch:
     )
     max_mount_error_deg: float = parameter(
         5.0, number(1, 30, "degrees"), "Disagreement with gravity that blocks the latch."
+    )
+
+
+@dataclass(frozen=True)
+class Origin:
+    xyz: Vector | None = parameter(
+        None,
+        triple(1e5, "m"),
+        "The aircraft's place in `mission` at the latch. Unset: zero. If it is set, `mission` "
+        "takes no `tf.prefix`, so that aircraft on surveyed pads share one frame.",
+    )
+    yaw_deg: float = parameter(
+        0.0,
+        number(-360, 360, "degrees"),
+        "The aircraft's yaw in `mission` at the latch, added to what `origin.axes` gives. "
+        "Positive is to the left.",
+    )
+    axes: str = parameter(
+        "nose",
+        choice("nose", "enu", "north"),
+        "Where x points: along the `nose`, east (`enu`) or `north`. "
+        "The last two take the autopilot's heading, and are only as good as its compass.",
     )
 
 
@@ -44,11 +67,24 @@ class Acceleration:
 
 @dataclass(frozen=True)
 class Autopilot:
-    armed_topic: str = parameter(
-        "",
+    armed_topic: str | None = parameter(
+        None,
         topic_name,
-        "Bool, `mavros_msgs/State` or `px4_msgs/VehicleControlMode`. With it, the origin follows "
-        "the aircraft until the first arming and is latched only while disarmed.",
+        "Bool, `mavros_msgs/State`, `px4_msgs/VehicleControlMode` or `ardupilot_msgs/Status`. "
+        "With it, the origin follows the aircraft until the first arming, and is latched only "
+        "while disarmed. Unset: the link's own, if it is published.",
+    )
+    pose_topic: str | None = parameter(
+        None,
+        topic_name,
+        "The autopilot's own local pose: PoseStamped, Odometry or `px4_msgs/VehicleOdometry`. "
+        "Unset: `mavros/local_position/pose` or `fmu/out/vehicle_odometry`, by the link.",
+    )
+    setpoint_topic: str | None = parameter(
+        None,
+        topic_name,
+        "Where `mission/setpoint` is passed on. "
+        "Unset: `mavros/setpoint_position/local` or `fmu/in/trajectory_setpoint`, by the link.",
     )
     stamps: str = parameter(
         "message",
@@ -62,6 +98,12 @@ class Autopilot:
     )
     feed_topic: str | None = parameter(
         None, topic_name, "Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`."
+    )
+    max_age: float | None = parameter(
+        None,
+        number(0.02, 5, "s"),
+        "With a feed, older poses are late, because the autopilot cannot use them. "
+        "Unset: 0.3 for `px4` and 0.25 for `mavros`. Raise it only with PX4's `EKF2_DELAY_MAX`.",
     )
 
 
@@ -89,5 +131,7 @@ class Tf:
     camera_link: str = parameter("camera_link", frame, "The left camera, in FLU axes.")
     camera_optical: str = parameter("vins_camera_optical", frame, "C: the same in optical axes.")
     world: str = parameter("world", frame, "W: VINS's world.")
+    autopilot: str = parameter("autopilot", frame, "L: the autopilot's local frame, as ENU.")
+    map: str = parameter("map", frame, "P: the parent of `mission`, with `vins.corrected_topic`.")
     north: str = parameter("north", frame, "N: north, west, up.")
     enu: str = parameter("enu", frame, "A: east, north, up.")

@@ -31,6 +31,7 @@ class Settings:
     camera_imu: sources.CameraImu = field(default_factory=sources.CameraImu)
     mount: sources.Mount = field(default_factory=sources.Mount)
     latch: mission.Latch = field(default_factory=mission.Latch)
+    origin: mission.Origin = field(default_factory=mission.Origin)
     guard: Guard = field(default_factory=Guard)
     covariance: CovarianceFloor = field(default_factory=CovarianceFloor)
     fast_odometry: mission.FastOdometry = field(default_factory=mission.FastOdometry)
@@ -62,6 +63,11 @@ class Settings:
         if self.tf.prefix is not None:
             return self.tf.prefix + name
         return f"{self.context.namespace}/{name}".lstrip("/")
+
+    @property
+    def mission_frame(self) -> str:
+        """A surveyed frame is no one aircraft's, so it takes no prefix."""
+        return self.frame(self.tf.mission) if self.origin.xyz is None else self.tf.mission
 
     def resolve(self, topic: str) -> str:
         """A topic's full name, as ROS resolves it."""

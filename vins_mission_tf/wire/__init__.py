@@ -7,11 +7,11 @@ from typing import Any
 
 from ..errors import InputError, MessageError
 from ..ports import Input, Output
-from . import decode, encode, pico, slow
+from . import decode, encode, pico, px4, slow
 from .slow import MessageLibrary
 
 DECODERS: decode.Decoders = {**decode.DECODERS, **pico.DECODERS}
-ENCODERS: encode.Encoders = {**encode.ENCODERS, **pico.ENCODERS}
+ENCODERS: encode.Encoders = {**encode.ENCODERS, **px4.ENCODERS, **pico.ENCODERS}
 
 
 def receiver(port: Input[Any], msgtype: str, *twins: Input[Any]) -> Callable[[bytes, int], None]:

@@ -8,9 +8,19 @@ from typing import Any
 
 from ..errors import MessageError
 from ..geometry import Pose, Rotation, Vector
-from ..geometry.conventions import enu_flu_from_ned_frd, flip_flu_frd
+from ..geometry.conventions import enu_flu_from_ned_frd, flip_flu_frd, swap_enu_ned
 from ..geometry.vector import ZERO
-from ..samples import SECOND, Arming, Attitude, Covariance, Imu, MissionFrame, Odometry
+from ..samples import (
+    SECOND,
+    Arming,
+    Attitude,
+    AutopilotPose,
+    Covariance,
+    Imu,
+    MissionFrame,
+    Odometry,
+    Setpoint,
+)
 from .cdr import align, check_encapsulation, check_finite, read_header, skip_string, unit_rotation
 
 Decoders = Mapping[type, Mapping[str, Callable[..., Any]]]
@@ -25,10 +35,12 @@ _NO_COVARIANCE = bytes(_COVARIANCE.size)
 _IMU_ORIENTATION = Struct("<5d")
 _IMU_MOTION = Struct("<104x3d72x3d")
 _TIME = Struct("<4xiI")
+_FRAME_NAME_START = 16  # after the encapsulation, the stamp and the length of the name
 _FLAGS = Struct("<??")
 _FRD_FRAME_ENDINGS = (b"_ned\x00", b"_frd\x00")
 
 _VEHICLE_ATTITUDE = Struct("<4xQQ4f4fB")
+_VEHICLE_ODOMETRY = Struct("<4xQQ4x3f4f")
 _SENSOR_COMBINED = Struct("<4xQ3f4xi3f")
 _CONTROL_MODE = Struct("<4x8x?")
 _ACCELEROMETER_INVALID = 2**31 - 1
@@ -81,6 +93,31 @@ def odometry(raw: bytes) -> Odometry:
         _covariance(raw, at + _POSE.size),
         _covariance(raw, twist_at + _TWIST.size),
     )
+
+
+def setpoint(raw: bytes) -> Setpoint:
+    stamp, end = read_header(raw)
+    frame = raw[_FRAME_NAME_START : end - 1].decode(errors="replace")
+    return Setpoint(stamp, frame, read_pose(raw, align(end, 8)))
+
+
+def autopilot_pose(raw: bytes) -> AutopilotPose:
+    stamp, end = read_header(raw)
+    return AutopilotPose(stamp, read_pose(raw, align(end, 8)))
+
+
+def autopilot_odometry(raw: bytes) -> AutopilotPose:
+    stamp, end = read_header(raw)
+    return AutopilotPose(stamp, read_pose(raw, align(skip_string(raw, end), 8)))
+
+
+def px4_pose(raw: bytes) -> AutopilotPose:
+    """PX4's own estimate is always in NED."""
+    check_encapsulation(raw)
+    sent, sampled, north, east, down, w, x, y, z = _VEHICLE_ODOMETRY.unpack_from(raw)
+    check_finite(hypot(north, east, down))
+    X_LB = Pose(swap_enu_ned((north, east, down)), enu_flu_from_ned_frd(unit_rotation(x, y, z, w)))
+    return AutopilotPose(_px4_stamp(sampled or sent), X_LB)
 
 
 def _attitude(x: float, y: float, z: float, w: float, convention: str | None) -> Rotation:
@@ -156,6 +193,12 @@ def px4_arming(raw: bytes) -> Arming:
     return Arming(_CONTROL_MODE.unpack_from(raw)[0], periodic=True)
 
 
+def ardupilot_arming(raw: bytes) -> Arming:
+    _vehicle_type, armed = _FLAGS.unpack_from(raw, read_header(raw)[1])
+    # ArduPilot sends its status only when something has changed.
+    return Arming(armed, periodic=False)
+
+
 def clock(raw: bytes) -> int:
     seconds, nanoseconds = _TIME.unpack_from(raw)
     return int(seconds * SECOND + nanoseconds)
@@ -163,9 +206,10 @@ def clock(raw: bytes) -> int:
 
 def mission_frame(raw: bytes) -> MissionFrame:
     try:
-        stamp, latched, q, resting = json.loads(raw[8 : skip_string(raw, 4) - 1]).values()
-        return MissionFrame(int(stamp), int(latched), unit_rotation(*q), bool(resting))
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+        fields = json.loads(raw[8 : skip_string(raw, 4) - 1])
+        R_MB, resting = unit_rotation(*fields["R_MB"]), bool(fields["resting"])
+        return MissionFrame(int(fields["stamp"]), int(fields["latched"]), R_MB, resting)
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
         raise MessageError("not from alignment_node") from None
 
 
@@ -186,6 +230,13 @@ DECODERS: Decoders = {
         "std_msgs/msg/Bool": bool_arming,
         "mavros_msgs/msg/State": mavros_arming,
         "px4_msgs/msg/VehicleControlMode": px4_arming,
+        "ardupilot_msgs/msg/Status": ardupilot_arming,
     },
+    AutopilotPose: {
+        "geometry_msgs/msg/PoseStamped": autopilot_pose,
+        "nav_msgs/msg/Odometry": autopilot_odometry,
+        "px4_msgs/msg/VehicleOdometry": px4_pose,
+    },
+    Setpoint: {"geometry_msgs/msg/PoseStamped": setpoint},
     MissionFrame: {"std_msgs/msg/String": mission_frame},
 }

@@ -1,20 +1,17 @@
 """Samples to bytes. Each function takes an output's frame names and returns its encoder."""
 
 import json
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, repeat, starmap
 from struct import Struct
 from typing import Any
 
-from ..geometry.conventions import flip_flu_frd
 from ..geometry.vector import ZERO
 from ..samples import (
     SECOND,
     MissionFrame,
     Odometry,
-    Px4Odometry,
     Row,
     StampedPose,
     Transforms,
@@ -26,12 +23,9 @@ Encoders = Mapping[str, Any]
 """Such functions, by message type."""
 
 _UNKNOWN_COVARIANCE = (0.0,) * 36
-_UNKNOWN = (math.nan,) * 3
 pack_row = Struct("<7d").pack
 _STAMP = Struct("<iI")
 _SEQUENCE = Struct("<4sI")
-_VEHICLE_ODOMETRY = Struct("<4sQQB3x3f4fB3x3f3f3f3f3fBb2x")
-_PX4_FRAME_FRD = 2
 
 
 def stamped(doubles: int, *frames: str) -> tuple[Callable[..., bytes], bytes]:
@@ -129,40 +123,12 @@ def mission_frame() -> Callable[[MissionFrame], bytes]:
     return lambda sample: Writer().string(json.dumps(sample._asdict())).bytes()
 
 
-def px4_odometry() -> Callable[[Px4Odometry], bytes]:
-    """In PX4's "FRD" world: z down, with a heading that EKF2 does not take for north."""
-
-    def encode(sample: Px4Odometry) -> bytes:
-        p, (x, y, z, w) = sample.pose
-        microseconds = sample.stamp // 1000
-        return _VEHICLE_ODOMETRY.pack(
-            ENCAPSULATION,
-            microseconds,
-            microseconds,
-            _PX4_FRAME_FRD,
-            *flip_flu_frd(p),
-            w,
-            *flip_flu_frd((x, y, z)),
-            _PX4_FRAME_FRD,
-            *flip_flu_frd(sample.velocity or _UNKNOWN),
-            *_UNKNOWN,
-            *(sample.position_variance or _UNKNOWN),
-            *(sample.orientation_variance or _UNKNOWN),
-            *(sample.velocity_variance or _UNKNOWN),
-            sample.reset_count % 256,
-            0,
-        )
-
-    return encode
-
-
 ENCODERS: Encoders = {
     "geometry_msgs/msg/AccelStamped": twist_stamped,
     "geometry_msgs/msg/PoseStamped": pose_stamped,
     "geometry_msgs/msg/TwistStamped": twist_stamped,
     "nav_msgs/msg/Odometry": odometry,
     "nav_msgs/msg/Path": path,
-    "px4_msgs/msg/VehicleOdometry": px4_odometry,
     "std_msgs/msg/Bool": boolean,
     "std_msgs/msg/String": mission_frame,
     "std_msgs/msg/UInt32": count,

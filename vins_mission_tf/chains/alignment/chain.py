@@ -1,8 +1,10 @@
 """The position chain's wiring: what each pose and tick sets off."""
 
+import math
+from collections.abc import Mapping
+
 from ...clocks import TopicClock
 from ...geometry import Pose
-from ...geometry.vector import norm
 from ...ports import StampedInput
 from ...samples import (
     SECOND,
@@ -15,21 +17,28 @@ from ...samples import (
     nanoseconds,
 )
 from ...settings import Rig, Settings
+from ...settings.link import AutopilotLink
+from ...settings.tree import check_tree
 from ..chain import Chain, Every
 from ..history import attitude_at
 from ..sensors import Sensors
 from .attitude_watch import AttitudeWatch
+from .autopilot import Autopilot, Finding
 from .estimate import Estimator
-from .feed import make_feed
-from .frames import Frames
+from .frames import Frames, MissionFrameInfo
+from .handover import Handover
 from .health import FAULTS, Health
-from .latch import Cause, Latch, Latcher, Obstacle
+from .latch import Latcher
 from .lateness import Lateness
+from .levelling import Latch
+from .loop_closure import LoopClosure
 from .monitor import Fault, Monitor, Source
 from .monitor.model import max_gap
+from .obstacles import Cause, Obstacle
 from .outputs import Outputs
 from .prediction import Prediction
 from .proof import Proof
+from .snapshot import Snapshot
 from .state import Machine, State
 
 
@@ -40,6 +49,7 @@ class AlignmentChain(Chain):
         super().__init__("alignment_node", settings)
         if not settings.vins.topic:
             raise settings.error("vins.topic", "is empty, so there is nothing to align")
+        check_tree(settings)
         self._rig = rig = rig or Rig.from_settings(settings)
         self._sensors = sensors = sensors or Sensors(settings, rig)
         for port in (*sensors.prompt_inputs, sensors.arming.input):
@@ -57,20 +67,25 @@ class AlignmentChain(Chain):
         self.services["mission/relatch"] = self._on_relatch
 
         self._monitor: Monitor | None = None
-        self._proof, self._frames = Proof(), Frames()
-        self._latcher = Latcher(settings, rig, sensors, odometry)
-        self._lateness = Lateness(sensors.prompt_inputs, nanoseconds(settings.guard.max_age))
+        self._proof, self._frames = Proof(), Frames(settings.origin)
+        self._latcher = latcher = Latcher(settings, rig, sensors, odometry)
+        link = AutopilotLink.from_settings(settings)
+        self._lateness = Lateness(sensors.prompt_inputs, nanoseconds(link.max_age_s))
         self._estimator = Estimator(settings, rig)
-        self._outputs = Outputs(self, rig)
+        self._outputs = Outputs(self, rig, self._frames)
         self._prediction = Prediction(self, sensors, self._outputs.fast)
-        self._feed = make_feed(self)
+        self._autopilot = Autopilot(self, link, sensors, self._frames)
+        self._closure = LoopClosure(self, rig, sensors)
+        self._handover = Handover(
+            self, sensors, odometry, self._frames, latcher, self._autopilot, self._closure
+        )
         self._machine = Machine(self)
         self._attitude_watch = AttitudeWatch()
-        self._health = Health(self._machine, odometry, sensors, self._latcher, self._lateness)
+        self._health = Health(self._machine, odometry, sensors, latcher, self._lateness)
 
         self._review_timer, self._warning_timer = Every(SECOND // 5), Every(SECOND)
-        self._latch_timer = Every(SECOND // 10)
-        self._followed = self._started = self._resets = 0
+        self._latch_timer, self._save_timer = Every(SECOND // 10), Every(SECOND // 4)
+        self._followed = self._started = self._resets = self._latches = 0
 
     @property
     def state(self) -> State:
@@ -88,6 +103,27 @@ class AlignmentChain(Chain):
         """The monitor's worst, while it follows the odometry. Above 1 is an accusation."""
         return self._monitor.bank.ratio if self._monitor and self._frames.X_MO else None
 
+    def smallest_runaway(self) -> float | None:
+        """In m/s², while a pose is followed and the monitor has settled."""
+        monitor = self._monitor
+        return self._health.smallest_runaway(monitor) if monitor and self._frames.X_MO else None
+
+    def autopilot_finding(self, now: int) -> Finding:
+        """Whether the autopilot follows the feed."""
+        return self._autopilot.finding(now)
+
+    def start_in(self, X_MW: Pose, mission: MissionFrameInfo, ever_armed: bool) -> None:
+        """Before any input: carries on in a frame that was latched before a recording began."""
+        self._handover.adopt(X_MW, mission, ever_armed)
+
+    def restore(self, state: Mapping[str, object]) -> None:
+        self._handover.restore(Snapshot.from_json(state))
+
+    def stop(self, now: int) -> None:
+        """Whoever ends the launch on the ground expects a new frame from the next one."""
+        if self._latcher.surely_landed(now):
+            self._handover.save(None, now, landed=True)
+
     def _on_relatch(self, now: int) -> tuple[bool, str]:
         return self._latcher.request(now, self.state is State.READY)
 
@@ -102,34 +138,55 @@ class AlignmentChain(Chain):
         self._latcher.window.poses.add(StampedPose(stamp, X_WB))
         if not self.settings.attitude.topic:
             self._sensors.attitudes.add(Attitude(stamp, X_WB.R))
-        if monitor := self._monitor:
-            X_OW = monitor.X_OW
-            followed = monitor.update(Source(stamp, odometry.pose, X_WB), self._odometry, now)
-            if X_MO := self._frames.X_MO:
+        pose = Source(stamp, odometry.pose, X_WB)
+        if self._handover.pending:
+            self._resume(odometry, pose, now)
+        elif monitor := self._monitor:
+            followed = monitor.update(pose, self._odometry, now)
+            if self._frames.X_MO:
                 self._follow_monitor(monitor, now)
-                if followed and self._frames.X_MO:
-                    self._pass_on(odometry, monitor, X_MO, now)
-                if monitor.X_OW is not X_OW and self._frames.X_MO and self._frames.latch:
-                    heading = self._frames.latch.heading
-                    self._outputs.publish_frames(now, X_MO @ monitor.X_OW, heading)
+            if followed:
+                self._pass_on(odometry, monitor, now)
         if self._review_timer.due(stamp) if self._frames.X_MO else self._latch_timer.due(stamp):
             self._review(stamp, now)
 
-    def _pass_on(self, odometry: Odometry, monitor: Monitor, X_MO: Pose, now: int) -> None:
-        offset = self._sensors.clock.offset
+    def _resume(self, odometry: Odometry, pose: Source, now: int) -> None:
+        self._health.blocked_by(
+            Obstacle(Cause.RESUMING, "checking the frame from before a restart")
+        )
+        if monitor := self._handover.follow(pose, self._new_monitor, now):
+            self._monitor = monitor
+            self._outputs.begin_frame()
+            self._pass_on(odometry, monitor, now)
+
+    def _pass_on(self, odometry: Odometry, monitor: Monitor, now: int) -> None:
+        X_MO, X_LO, offset = self._frames.X_MO, self._frames.X_LO, self._sensors.clock.offset
+        late = self._lateness.problem()
+        if X_MO is None:
+            # The feed does not wait for the mission frame.
+            if X_LO and not late:
+                estimate = self._estimator.estimate(odometry, monitor, X_LO)
+                self._autopilot.offer(estimate, X_LO, monitor, now)
+            return
         self._followed = now + offset
-        if late := self._lateness.problem():
+        if late:
             self._stop(State.LATE, now, EventKind.LATE, late)
             return
         if self.state is not State.READY:
             self._machine.go(State.READY, now, EventKind.RESUMED, "the pose is back, in its frame")
             self._prediction.choose_imu(monitor, now)
         estimate = self._estimator.estimate(odometry, monitor, X_MO)
+        if self._autopilot.needs_frame:
+            self._autopilot.find_frame(X_MO, monitor, self._latcher.surely_landed(now), now)
+        self._autopilot.offer(estimate, X_MO, monitor, now)
         outgoing = estimate._replace(stamp=estimate.stamp - offset) if offset else estimate
-        if self._feed:
-            self._feed.offer(outgoing, monitor.velocity_limit(), now)
-        self._outputs.publish(outgoing)
+        self._outputs.publish(
+            outgoing, self._closure.update(estimate.stamp, estimate.X, monitor.X_OW)
+        )
         self._prediction.restart(estimate, monitor, X_MO, now)
+        moved = self._outputs.update_static_frames(outgoing.stamp, X_MO, monitor.X_OW)
+        if moved or self._save_timer.due(estimate.stamp):
+            self._handover.save(monitor, now)
 
     def _follow_monitor(self, monitor: Monitor, now: int) -> None:
         """Stops the output if the monitor has a fault."""
@@ -150,16 +207,21 @@ class AlignmentChain(Chain):
         self._prediction.stop()
         self._machine.go(state, now, kind, reason)
         self._health.note_failure(now)
+        if state in (State.DOUBTED, State.LOST) and self._machine.since == now:
+            self._handover.save(None, now)
 
     def _review(self, stamp: int, now: int) -> None:
         """What is done a few times a second."""
         latcher, monitor, X_MO = self._latcher, self._monitor, self._frames.X_MO
         latcher.judge_rest(stamp, now)
+        if self._handover.pending:
+            return
         if monitor:
             monitor.note_rest(latcher.resting, now)
         if not (monitor and X_MO):
             self._keep_a_monitor()
-            self._try_latch(now)
+            if not self._try_latch(now) and self._save_timer.due(stamp):
+                self._handover.save(None, now)
             return
         if monitor.doubt:
             if latcher.requested:
@@ -168,7 +230,9 @@ class AlignmentChain(Chain):
                 self._stop(State.LOST, now, EventKind.LOST, "given up for a new frame, as asked")
             return
         X_MB = X_MO @ monitor.motion.X
-        if latcher.wants_new(X_MB, now) and self._try_latch(now):
+        if latcher.wants_new(self._frames.mission.X_MH.inverse() @ X_MB, now) and self._try_latch(
+            now
+        ):
             return
         offset = self._sensors.clock.offset
         self._outputs.publish_heading(monitor.stamp - offset, X_MB.R, latcher.resting)
@@ -179,38 +243,50 @@ class AlignmentChain(Chain):
         """Before a latch, a monitor that has failed is replaced."""
         if self._monitor is None or self._proof.fails(self._monitor):
             start = self._latcher.instant()
-            self._monitor = self._new_monitor(start) if isinstance(start, Latch) else None
+            self._monitor = self._new_monitor(start.X_HW) if isinstance(start, Latch) else None
+            self._frames.lose()
 
-    def _new_monitor(self, start: Latch) -> Monitor:
+    def _new_monitor(self, X_OW: Pose) -> Monitor:
         first = self._latcher.window.poses.last
         assert first
         guard = self.settings.guard
-        return Monitor(self._sensors, self._rig, guard, start.X_MW, first, self._on_monitor_event)
+        return Monitor(self._sensors, self._rig, guard, X_OW, first, self._on_monitor_event)
 
     def _try_latch(self, now: int) -> bool:
-        unproven = self._proof.obstacle(self._monitor)
-        latch = self._latcher.attempt(self.state is State.LOST, unproven, now)
-        if isinstance(latch, Latch) and (late := self._lateness.problem()):
-            latch = Obstacle(Cause.LATE, late)
-        self._health.blocked_by(latch if isinstance(latch, Obstacle) else None)
+        latch = self._latcher.measure(self._proof.obstacle(self._monitor), now)
+        obstacle = self._latcher.forbidden(self.state is State.LOST, now)
         if isinstance(latch, Obstacle):
+            self._health.blocked_by(latch)
             return False
-        self._monitor = monitor = self._monitor or self._new_monitor(latch)
+        if late := self._lateness.problem():
+            self._health.blocked_by(Obstacle(Cause.LATE, late))
+            return False
+        self._health.blocked_by(obstacle)
+        self._monitor = monitor = self._monitor or self._new_monitor(latch.X_HW)
+        if obstacle is None:
+            self._begin_mission(latch, monitor, now)
+        elif self._autopilot.needs_frame and self.armed(now) is False:
+            self._autopilot.find_frame(latch.X_HW @ monitor.X_OW.inverse(), monitor, True, now)
+        return obstacle is None
+
+    def _begin_mission(self, latch: Latch, monitor: Monitor, now: int) -> None:
+        offset, resting = self._sensors.clock.offset, self._latcher.resting
+        self._followed, stamp = now + offset, latch.stamp - offset
         monitor.begin_frame()
-        monitor.note_rest(self._latcher.resting, now)
-        self._frames.begin_mission(latch, monitor.X_OW)
-        self._latcher.done()
+        monitor.note_rest(resting, now)
+        X_MO = self._frames.begin_mission(latch, monitor.X_OW, stamp)
+        self._latcher.done(now)
         self._proof.passed()
+        self._closure.begin_frame(Pose())
         self._attitude_watch = AttitudeWatch()
         self._prediction.stop()
-        offset = self._sensors.clock.offset
-        self._followed, stamp = now + offset, latch.stamp - offset
-        self._outputs.begin_frame(stamp, latch, self._frames.count, self._latcher.resting)
-        if self._feed:
-            self._feed.new_frame(now)
+        self._outputs.begin_frame()
+        self._outputs.update_static_frames(stamp, X_MO, monitor.X_OW)
+        self._outputs.publish_heading(stamp, self._frames.mission.X_MH.R @ latch.R_HB, resting)
+        self._handover.save(monitor, now)
+        self._latches += 1
         self._machine.latched(now)
         self.report(stamp, Level.OK, EventKind.LATCH, latch.describe(), **latch.figures())
-        return True
 
     def _on_monitor_event(self, kind: EventKind, detail: str, now: int) -> None:
         if self._frames.X_MO and (kind is EventKind.RESET or self.is_news(kind, now)):
@@ -219,6 +295,7 @@ class AlignmentChain(Chain):
 
     def tick(self, now: int) -> None:
         self._sensors.tick(now)
+        self._autopilot.tick()
         self._started = self._started or now
         self._latcher.watch_arming(now, self.state is State.READY)
         if monitor := self._monitor:
@@ -245,24 +322,30 @@ class AlignmentChain(Chain):
             if not patient and self.is_news(cause, now):
                 level = Level.ERROR if cause in FAULTS else Level.WARN
                 self.report(now, level, FAULTS.get(cause, EventKind.WAITING), detail)
-        elif self._warning_timer.due(now):
-            self.report_warnings(now, self._warnings(now))
+        if self._warning_timer.due(now):
+            waiting = self.state in (State.WAITING, State.LOST)
+            self.report_warnings(
+                now, (self._autopilot.warnings if waiting else self._warnings)(now)
+            )
 
     def _warnings(self, now: int) -> dict[str, str]:
         warnings = self._health.input_warnings(now) | {"attitude": self._attitude_watch.warning}
+        warnings |= self._autopilot.warnings(now) | {"loop closure": self._closure.warning(now)}
         if not self._estimator.twist_fits:
             warnings["twist"] = "velocity is derived: the twist does not fit; check vins.twist_in"
         if (monitor := self._monitor) and (X_MO := self._frames.X_MO) and not monitor.doubt:
-            distance = norm(X_MO.apply(monitor.motion.X.p))
+            distance = math.dist(X_MO.apply(monitor.motion.X.p), self._frames.mission.X_MH.p)
             warnings |= self._health.monitor_warnings(monitor, distance, now)
         return {cause: text for cause, text in warnings.items() if text}
 
     def status(self, now: int) -> Status:
-        values: dict[str, object] = {"latches": self._frames.count, "resets": self._resets}
+        values: dict[str, object] = {"latches": self._latches, "resets": self._resets}
+        if self.settings.autopilot.feed != "none":
+            values["autopilot follows"] = self.autopilot_finding(now).following.value
         if self._monitor:
             values["test ratio"] = f"{self._monitor.bank.ratio:.2f}"
             values["smallest runaway seen"] = f"{self._monitor.bank.smallest_runaway():.2f} m/s²"
         return self._health.status(list(self._warnings(now).values()), values, now)
 
     def shortfall(self, now: int) -> str:
-        return self._health.shortfall(self._frames.count > 0, now)
+        return self._health.shortfall(self.state is not State.WAITING or self._latches > 0, now)

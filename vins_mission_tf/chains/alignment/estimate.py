@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ...geometry import Pose, Rotation, Vector, covariance
-from ...geometry.vector import add, cross, norm
+from ...geometry.vector import ZERO, add, cross, norm
 from ...samples import Covariance, Odometry
 from ...settings import Rig, Settings
 from .monitor import Monitor
@@ -28,6 +28,12 @@ class Estimate(NamedTuple):
     pose_covariance: Covariance
     twist_covariance: Covariance
     measured: bool
+
+    def moved(self, X_GF: Pose) -> "Estimate":
+        """The same in a frame G, in which this one's frame has the pose `X_GF`."""
+        R = X_GF.R
+        turned = covariance.carry(self.pose_covariance, R, R, ZERO)
+        return self._replace(X=X_GF @ self.X, v=R.apply(self.v), pose_covariance=turned)
 
 
 class Estimator:

@@ -7,9 +7,10 @@ from ...samples import SECOND, EventKind, Level, Odometry, Status
 from ..chain import QUIET_TIME
 from ..inertial import MAX_GAP
 from ..sensors import Sensors
-from .latch import Cause, Latcher, Obstacle
+from .latch import Latcher
 from .lateness import Lateness
 from .monitor import Monitor
+from .obstacles import Cause, Obstacle
 from .state import Machine, State
 
 # Further than this from the origin, a resting aircraft has probably been carried to its pad.
@@ -17,6 +18,8 @@ AWAY_FROM_ORIGIN = 0.3  # m
 # A monitor that would pass the usual runaway is nearly blind.
 BLIND_RUNAWAY = 2.0  # m/s²
 MAX_SCALE_ERROR = 0.1
+# The share of the greatest allowed age at which the status warns.
+NEARLY_LATE = 0.7
 # An outage in a recording is a failure once it has lasted this long.
 LONG_OUTAGE = 2 * SECOND
 
@@ -55,7 +58,10 @@ class Health:
     def waiting_for(self, now: int) -> Obstacle:
         if self._obstacle and self._odometry.heard_within(SECOND + int(self._odometry.period), now):
             return self._obstacle
-        return Obstacle(Cause.NO_ODOMETRY, self._odometry.silence(now))
+        detail = self._odometry.silence(now)
+        if not (self._odometry.accepted or self._odometry.trouble):
+            detail += ". Monocular VINS and OpenVINS send nothing until the aircraft has been moved"
+        return Obstacle(Cause.NO_ODOMETRY, detail)
 
     def staleness(self, now: int) -> str:
         if self._odometry.heard_within(SECOND // 5, now):
@@ -71,7 +77,7 @@ class Health:
     def input_warnings(self, now: int) -> dict[str, str]:
         """What is amiss with the inputs, by cause."""
         sensors = self._sensors
-        warnings = {"late": self._lateness.problem(0.5)}
+        warnings = {"late": self._lateness.problem(NEARLY_LATE)}
         for port in sensors.prompt_inputs:
             if port.accepted and not port.heard_within(SECOND, now):
                 warnings[port.name] = port.silence(now)
@@ -116,13 +122,18 @@ class Health:
         if (best := monitor.bank.sharpest()).least_scale_error() > MAX_SCALE_ERROR:
             warnings["scale"] = f"the odometry's scale is {best.scale:.2f}; check its calibration"
         judged = any(imu.works(now) for imu in self._sensors.imus)
-        settled = monitor.stamp - monitor.followed_since > QUIET_TIME // 2
-        if judged and settled and (size := monitor.bank.smallest_runaway()) > BLIND_RUNAWAY:
+        if judged and (size := self.smallest_runaway(monitor) or 0.0) > BLIND_RUNAWAY:
             warnings["blind"] = (
                 f"the monitor is nearly blind: a runaway under {size:.1f} m/s² would pass; "
                 "check the IMU's link and vibration"
             )
         return warnings
+
+    @staticmethod
+    def smallest_runaway(monitor: Monitor) -> float | None:
+        """None until the monitor has followed the odometry for long enough to be sharp."""
+        settled = not monitor.doubt and monitor.stamp - monitor.followed_since > QUIET_TIME // 2
+        return monitor.bank.smallest_runaway() if settled else None
 
     def status(self, warnings: list[str], values: dict[str, object], now: int) -> Status:
         state, reason, level = self._machine.state, self._machine.reason, Level.ERROR

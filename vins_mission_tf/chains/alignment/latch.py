@@ -1,79 +1,23 @@
-"""When a mission frame may be made, and what it is; or what stands in the way."""
+"""When a mission frame may be made."""
 
 import math
-from collections.abc import Sequence
-from enum import Enum, auto
-from typing import NamedTuple
 
-from ...geometry import Pose, Rotation, Vector
-from ...geometry.conventions import G, heading_of, world_alignment
-from ...geometry.rotation import mean_rotation
-from ...geometry.vector import UP, ZERO, angle_between, mean, norm, scale
+from ...geometry import Pose
 from ...ports import StampedInput
-from ...samples import SECOND, Odometry, StampedPose
+from ...samples import SECOND, Odometry
 from ...settings import Rig, Settings
-from ..history import MAX_ATTITUDE_GAP, attitude_at
+from ..history import MAX_ATTITUDE_GAP
 from ..sensors import UNRELATED, Sensors, clock_problem
-from .rest import MAX_SWAY, RestWindow, sway, thinned
+from .levelling import Latch, Levelling
+from .obstacles import Cause, Obstacle
+from .rest import MAX_SWAY, RestWindow, haste, sway, thinned
 
-# Beyond these the nose gives no heading, and the aircraft lies on its back.
-MAX_PITCH, MAX_TILT = math.radians(80), math.radians(120)
-# The heading only names north, so a compass may still be settling.
-MAX_HEADING_SWAY = math.radians(3)
 # A resting place is new beyond these.
-NEW_PLACE, NEW_HEADING = 0.05, math.radians(2)
+NEW_PLACE, NEW_HEADING = 0.05, math.radians(2)  # m, rad
+# A hover can pass the rest test for a second, but not for this long.
+LONG_REST = 4 * SECOND
 
-
-class Cause(Enum):
-    NO_ODOMETRY = auto()
-    NO_ATTITUDE = auto()
-    CLOCKS = auto()
-    LOW_RATE = auto()
-    COLLECTING = auto()
-    MOVING = auto()
-    ATTITUDE = auto()
-    ARMED = auto()
-    ARMING_UNKNOWN = auto()
-    NOT_REQUESTED = auto()
-    MOUNT = auto()
-    LATE = auto()
-    FROZEN = auto()
-    RUNAWAY = auto()
-    UNPROVEN = auto()
-
-
-class Obstacle(NamedTuple):
-    """Why there is no latch yet. `detail` may change from sample to sample."""
-
-    cause: Cause
-    detail: str
-
-
-class Latch(NamedTuple):
-    """The mission frame. `heading` and `mount_error` are None where nothing measured them."""
-
-    stamp: int
-    X_MW: Pose
-    R_MB: Rotation
-    heading: float | None
-    mount_error: float | None
-
-    def figures(self) -> dict[str, object]:
-        roll, pitch, _ = self.R_MB.rpy_deg()
-        return {
-            "heading_deg": None if self.heading is None else math.degrees(self.heading),
-            "roll_deg": roll,
-            "pitch_deg": pitch,
-            "mount_error_deg": None if self.mount_error is None else math.degrees(self.mount_error),
-        }
-
-    def describe(self) -> str:
-        shown = (
-            f"{name.removesuffix('_deg').replace('_', ' ')} {value:.1f}°"
-            for name, value in self.figures().items()
-            if value is not None
-        )
-        return f"new mission frame: {', '.join(shown)}"
+_ATTITUDE_BEHIND = Obstacle(Cause.COLLECTING, "waiting for the attitude to catch up")
 
 
 class Latcher:
@@ -82,10 +26,13 @@ class Latcher:
     def __init__(
         self, settings: Settings, rig: Rig, sensors: Sensors, odometry: StampedInput[Odometry]
     ) -> None:
-        self._settings, self._rig, self._sensors, self._odometry = settings, rig, sensors, odometry
+        self._trigger, self._sensors, self._odometry = settings.latch.trigger, sensors, odometry
+        self._levelling = Levelling(settings, rig, sensors)
         self.window = RestWindow(settings.latch)
         self.resting = self.ever_armed = self.requested = False
-        self._in_motion_allowed = self._latched = False
+        self.was_flying = False
+        """Whether an earlier process may have left the aircraft in the air."""
+        self._in_motion_allowed = self._latched = self._provisional = False
         self._motion = Obstacle(Cause.COLLECTING, "")
 
     def request(self, now: int, has_pose: bool) -> tuple[bool, str]:
@@ -95,7 +42,7 @@ class Latcher:
         self.requested = True
         # With this trigger, a call on the ground has always meant the next rest.
         maybe_flying = armed is None and (
-            self._latched or self._settings.latch.trigger != "service"
+            self._latched or self.was_flying or self._trigger != "service"
         )
         self._in_motion_allowed = not has_pose and bool(armed or maybe_flying)
         if self._in_motion_allowed:
@@ -104,13 +51,25 @@ class Latcher:
 
     def watch_arming(self, now: int, has_pose: bool) -> None:
         armed = bool(self._sensors.arming.armed(now))
-        self.ever_armed |= armed
+        if armed:
+            self.ever_armed, self._provisional = True, False
         # A request must not wait for the landing, or for a later loss.
         if (armed and not self._in_motion_allowed) or (has_pose and self._in_motion_allowed):
             self.requested = self._in_motion_allowed = False
 
-    def done(self) -> None:
-        self.requested, self._in_motion_allowed, self._latched = False, False, True
+    def done(self, now: int) -> None:
+        """A frame made while disarmed and moving gives way to the next real rest."""
+        self._provisional = not self.resting and self._sensors.arming.armed(now) is False
+        self.requested = self._in_motion_allowed = self.was_flying = False
+        self._latched = True
+
+    def recall_flight(self) -> None:
+        self.was_flying = True
+
+    def resume(self, ever_armed: bool) -> None:
+        """An earlier process's frame carries on."""
+        self.ever_armed |= ever_armed
+        self._latched, self.was_flying = True, False
 
     def start_over(self) -> None:
         self.ever_armed = False
@@ -138,41 +97,83 @@ class Latcher:
             self.resting = True
         self._sensors.report_rest(stamp, self.resting)
 
-    def wants_new(self, X_MB: Pose, now: int) -> bool:
-        """Whether a healthy frame should give way to one at the place where the aircraft rests."""
-        follows = (
-            self._settings.latch.trigger == "auto"
-            and self._sensors.arming.armed(now) is False
-            and not self.ever_armed
-        )
-        moved = math.hypot(*X_MB.p) > NEW_PLACE or abs(X_MB.R.yaw()) > NEW_HEADING
-        return self.requested or (follows and moved)
+    def wants_new(self, X_HB: Pose, now: int) -> bool:
+        """Whether a healthy frame should give way to a new one. H is where it was latched."""
+        if self.requested:
+            return True
+        if not (self.resting and self._sensors.arming.armed(now) is False):
+            return False
+        moved = math.hypot(*X_HB.p) > NEW_PLACE or abs(X_HB.R.yaw()) > NEW_HEADING
+        return self._provisional or (moved and self._trigger == "auto" and not self.ever_armed)
 
-    def attempt(self, lost: bool, unproven: Obstacle | None, now: int) -> Latch | Obstacle:
-        """`unproven` says why the odometry may not be latched on while it moves."""
+    def measure(self, unproven: Obstacle | None, now: int) -> Latch | Obstacle:
+        """The frame that could be made now. `unproven` bars an odometry while it moves."""
         if obstacle := self._missing_attitude(now):
             return obstacle
-        in_motion = self._in_motion_allowed or self._settings.latch.trigger == "at_once"
-        if not self.resting:
-            if in_motion and self._motion.cause is Cause.MOVING:
-                return unproven or self.instant()
-            failed = unproven and unproven.cause is not Cause.UNPROVEN
-            return unproven if unproven and failed else self._motion
-        if not in_motion and (obstacle := self._forbidden(lost, now)):
-            return obstacle
         port = self._sensors.attitude
-        rest = self.window.ending_at(port.stamp if port.topic else self.window.newest)
-        if not rest or self.window.motion(rest):
-            return Obstacle(Cause.COLLECTING, "waiting for the attitude to catch up")
-        return self._make(thinned(rest))
+        poses = self.window.ending_at(port.stamp if port.topic else self.window.newest)
+        if self.resting:
+            if not poses or self.window.motion(poses):
+                return _ATTITUDE_BEHIND
+            return self._levelling.measure(thinned(poses), at_rest=True)
+        if self._motion.cause is Cause.MOVING and self._anywhere:
+            return unproven or self.instant()
+        if unproven and unproven.cause is not Cause.UNPROVEN:
+            return unproven
+        if not (poses and self._motion.cause is Cause.MOVING):
+            return self._motion
+        if self._sensors.arming.armed(now) is not False:
+            return self._motion
+        # A disarmed aircraft cannot be hovering, so it need not be still.
+        poses = thinned(poses)
+        if too_fast := haste(poses):
+            return Obstacle(Cause.MOVING, f"the aircraft is not at rest: it {too_fast}")
+        rocks = sway([pose.R for _, pose in poses]) > MAX_SWAY
+        if not rocks and self._sensors.still_since(poses[0].stamp, now):
+            # No other sensor feels this motion, so it may be the odometry's drift.
+            return self._motion
+        return unproven or self._levelling.measure(poses, at_rest=False)
 
     def instant(self) -> Latch | Obstacle:
         """From the newest pose that the attitude covers."""
         port, poses = self._sensors.attitude, self.window.poses
         pose = poses.before(port.stamp) if port.topic else poses.last
         if pose is None or poses.last is None or poses.last.stamp - pose.stamp > MAX_ATTITUDE_GAP:
-            return Obstacle(Cause.COLLECTING, "waiting for the attitude to catch up")
-        return self._make([pose])
+            return _ATTITUDE_BEHIND
+        return self._levelling.measure([pose], at_rest=False)
+
+    def forbidden(self, lost: bool, now: int) -> Obstacle | None:
+        """Why a frame that could be made must not be."""
+        if self._anywhere:
+            return None
+        arming = self._sensors.arming
+        port, armed = arming.input, arming.armed(now)
+        if armed:
+            return Obstacle(Cause.ARMED, "the aircraft is armed; disarm, or call mission/relatch")
+        if armed is None and arming.expected:
+            reason = port.silence(now) if not port.heard_within(SECOND, now) else "not connected"
+            return Obstacle(Cause.ARMING_UNKNOWN, f"not known to be disarmed: {reason}")
+        if armed is None and self.was_flying and not self.surely_landed(now):
+            detail = "the aircraft may still be flying; land it, or call mission/relatch"
+            return Obstacle(Cause.WAS_FLYING, detail)
+        automatic = armed is False if lost else self._trigger == "auto"
+        if not (self.requested or automatic or self._provisional):
+            return Obstacle(Cause.NOT_REQUESTED, "at rest; call mission/relatch")
+        return None
+
+    @property
+    def _anywhere(self) -> bool:
+        return self._in_motion_allowed or self._trigger == "at_once"
+
+    def surely_landed(self, now: int) -> bool:
+        """Even where nothing tells whether the aircraft is armed."""
+        armed = self._sensors.arming.armed(now)
+        if armed is not None or not self.resting:
+            return armed is False
+        if any(imu.block for imu in self._sensors.imus) and not self._sensors.shaken(now):
+            return True
+        poses = self.window.ending_at(self.window.newest, LONG_REST)
+        return bool(poses) and not self.window.motion(poses)
 
     def _missing_attitude(self, now: int) -> Obstacle | None:
         port = self._sensors.attitude
@@ -184,72 +185,3 @@ class Latcher:
             advice = "synchronise them, or set vins.time_offset or autopilot.stamps"
             return Obstacle(Cause.CLOCKS, clock_problem(port, self._odometry, advice))
         return None
-
-    def _forbidden(self, lost: bool, now: int) -> Obstacle | None:
-        port, armed = self._sensors.arming.input, self._sensors.arming.armed(now)
-        if armed:
-            return Obstacle(Cause.ARMED, "the aircraft is armed; disarm, or call mission/relatch")
-        if port.topic and armed is None:
-            reason = port.silence(now) if not port.heard_within(SECOND, now) else "not connected"
-            return Obstacle(Cause.ARMING_UNKNOWN, f"not known to be disarmed: {reason}")
-        automatic = armed is False if lost else self._settings.latch.trigger == "auto"
-        if not (self.requested or automatic):
-            return Obstacle(Cause.NOT_REQUESTED, "at rest; call mission/relatch")
-        return None
-
-    def _make(self, poses: Sequence[StampedPose]) -> Latch | Obstacle:
-        """From the aircraft in W: at rest, or at one instant."""
-        port, attitudes = self._sensors.attitude, []
-        if port.topic:
-            matched = [attitude_at(self._sensors.attitudes, stamp) for stamp, _ in poses]
-            attitudes = [R for R in matched if R]
-            if len(attitudes) < len(matched):
-                return Obstacle(Cause.COLLECTING, f"{port.topic} does not cover the rest yet")
-        R_WB = mean_rotation([pose.R for _, pose in poses])
-        R_AB = mean_rotation(attitudes) if attitudes else R_WB
-        if problem := _attitude_problem(R_AB, attitudes):
-            return Obstacle(Cause.ATTITUDE, problem)
-
-        R_MW = world_alignment(R_AB.without_yaw(), R_WB)
-        if self._rig.gravity_aligned:
-            witness = "VINS's level world"
-            error = R_MW.tilt() if attitudes else self._imu_error("flight_imu", R_WB, poses)
-            R_MW = Rotation.from_yaw(R_MW.turn_about_z())
-        else:
-            witness, error = "the camera's IMU", self._imu_error("camera_imu", R_AB, poses)
-        # In flight, the autopilot's own tilt may be off by as much again.
-        limit = self._settings.latch.max_mount_error_deg * (2 if len(poses) == 1 else 1)
-        if error is not None and math.degrees(error) > limit:
-            detail = (
-                f"the mount disagrees with gravity by {math.degrees(error):.1f}°, going by "
-                f"{witness}; check mount.rpy_deg, then vins.pose_of and vins.gravity_aligned"
-            )
-            return Obstacle(Cause.MOUNT, detail)
-        X_MW = _placed(R_MW, mean([pose.p for _, pose in poses]), ZERO)
-        heading = heading_of(R_AB) if attitudes else None
-        return Latch(poses[-1].stamp, X_MW, R_MW @ R_WB, heading, error)
-
-    def _imu_error(self, name: str, R: Rotation, poses: Sequence[StampedPose]) -> float | None:
-        """The angle between an IMU's mean force and the attitude's up."""
-        for imu in self._sensors.imus:
-            end = imu.track.at(poses[-1].stamp) if imu.spec.name == name else None
-            average = end and imu.track.average(max(poses[0].stamp, end.run), end)
-            if average and len(poses) > 1 and norm(average.force) > G / 20:
-                return angle_between(imu.spec.X_BI.R.apply(average.force), R.inverse().apply(UP))
-        return None
-
-
-def _attitude_problem(R_AB: Rotation, attitudes: Sequence[Rotation]) -> str:
-    if abs(R_AB.rpy()[1]) > MAX_PITCH:
-        return "the nose is vertical, so there is no heading; set it level"
-    if R_AB.tilt() > MAX_TILT:
-        return "the aircraft is upside down, or attitude.convention is wrong"
-    levels = [R.without_yaw() for R in attitudes]
-    if attitudes and (sway(levels) > MAX_SWAY or sway(attitudes) > MAX_HEADING_SWAY):
-        return "the odometry is still, but the autopilot's attitude is not"
-    return ""
-
-
-def _placed(R_MW: Rotation, p_WB: Vector, p_MB: Vector) -> Pose:
-    """The `X_MW` with this rotation that puts the aircraft at `p_MB`."""
-    return Pose(p_MB, R_MW) @ Pose(scale(p_WB, -1.0))

@@ -1,8 +1,8 @@
 """Before a latch: whether the odometry has been tested against an IMU for long enough."""
 
 from ...samples import SECOND
-from .latch import Cause, Obstacle
 from .monitor import Fault, Monitor
+from .obstacles import Cause, Obstacle
 
 # A fresh monitor must pass every test for this long.
 PROOF_TIME = 2 * SECOND

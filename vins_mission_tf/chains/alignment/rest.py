@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
-from ...geometry import Rotation
+from ...geometry import Rotation, Vector
 from ...geometry.rotation import mean_rotation
-from ...geometry.vector import mean
+from ...geometry.vector import mean, scale, sub
 from ...samples import SECOND, StampedPose, nanoseconds
 from ...settings.mission import Latch
 from ..history import History
@@ -19,6 +19,11 @@ MAX_SAMPLES = 40
 NOISE_ALLOWANCE = 4.0
 # On the ground with the propellers turning, the attitude stays within this of its mean.
 MAX_SWAY = math.radians(0.4)
+# The stamps of the odometry and the attitude may be this far apart. A latch in a turn takes that
+# time's worth of the turn into the frame, which must stay under the angle.
+TIMING_ERROR, MAX_TIMING_COST = 0.05, math.radians(0.3)  # s, rad
+# An accelerometer takes this for 2° of tilt, and the mount would be blamed.
+MAX_MEAN_ACCELERATION = 0.35  # m/s²
 
 
 def thinned(poses: Sequence[StampedPose]) -> Sequence[StampedPose]:
@@ -29,6 +34,23 @@ def thinned(poses: Sequence[StampedPose]) -> Sequence[StampedPose]:
 def sway(rotations: Sequence[Rotation]) -> float:
     centre = mean_rotation(rotations)
     return max(map(centre.angle_to, rotations))
+
+
+def haste(poses: Sequence[StampedPose]) -> str:
+    """Why this motion is too quick for a latch, or "". Rocking averages out over the window."""
+    first, last = poses[0], poses[-1]
+    seconds = (last.stamp - first.stamp) / SECOND
+    rate = first.pose.R.angle_to(last.pose.R) / seconds
+    if rate * TIMING_ERROR > MAX_TIMING_COST:
+        return f"turns at {math.degrees(rate):.0f}°/s"
+    change = math.dist(_velocity(*poses[:2]), _velocity(*poses[-2:]))
+    if change / seconds > MAX_MEAN_ACCELERATION:
+        return f"accelerates at {change / seconds:.1f} m/s²"
+    return ""
+
+
+def _velocity(a: StampedPose, b: StampedPose) -> Vector:
+    return scale(sub(b.pose.p, a.pose.p), SECOND / (b.stamp - a.stamp))
 
 
 class RestWindow:
@@ -48,10 +70,10 @@ class RestWindow:
         """Whether poses with this period can never make an unbroken window."""
         return period > RESTART_GAP
 
-    def ending_at(self, end: int) -> Sequence[StampedPose]:
+    def ending_at(self, end: int, length: int = 0) -> Sequence[StampedPose]:
         """A whole, unbroken window that ends at or before `end`; else nothing."""
         last = self.poses.before(end)
-        first = last and self.poses.before(last.stamp - self._length + SECOND // 1000)
+        first = last and self.poses.before(last.stamp - (length or self._length) + SECOND // 1000)
         if not (first and last):
             return ()
         poses = self.poses.between(first.stamp, last.stamp)

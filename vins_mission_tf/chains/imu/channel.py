@@ -30,7 +30,7 @@ class Channel:
         imu.listeners.append(self._on_sample)
         imu.wake_for(chain.name, True)
         self._level = settings.acceleration.frame == "level"
-        frame = settings.frame(settings.tf.base_level if self._level else settings.tf.mission)
+        frame = settings.frame(settings.tf.base_level) if self._level else settings.mission_frame
         topic = f"mission/{imu.spec.name}/acceleration"
         self.output: Output[Twist] = chain.add_output(
             Output(topic, "geometry_msgs/msg/AccelStamped", (frame,))

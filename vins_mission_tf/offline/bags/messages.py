@@ -20,7 +20,28 @@ float32[3] velocity_variance
 uint8 reset_counter
 int8 quality
 """
-UNKNOWN_TO_ROSBAGS = {"px4_msgs/msg/VehicleOdometry": VEHICLE_ODOMETRY}
+TRAJECTORY_SETPOINT = """uint64 timestamp
+float32[3] position
+float32[3] velocity
+float32[3] acceleration
+float32[3] jerk
+float32 yaw
+float32 yawspeed
+"""
+OFFBOARD_CONTROL_MODE = """uint64 timestamp
+bool position
+bool velocity
+bool acceleration
+bool attitude
+bool body_rate
+bool thrust_and_torque
+bool direct_actuator
+"""
+UNKNOWN_TO_ROSBAGS = {
+    "px4_msgs/msg/VehicleOdometry": VEHICLE_ODOMETRY,
+    "px4_msgs/msg/TrajectorySetpoint": TRAJECTORY_SETPOINT,
+    "px4_msgs/msg/OffboardControlMode": OFFBOARD_CONTROL_MODE,
+}
 
 
 class RosbagsMessages:

@@ -138,9 +138,9 @@ class Monitor:
         if not self.doubt:
             self._parking.note(StampedPose(self.stamp, self.motion.X), resting, now)
 
-    def begin_frame(self) -> None:
-        """Earlier bridges add nothing to the error of a frame that is made now."""
-        self.position_variance = self.heading_variance = 0.0
+    def begin_frame(self, position_variance: float = 0.0, heading_variance: float = 0.0) -> None:
+        """Takes what bridges have added to that frame so far: nothing, if it is made now."""
+        self.position_variance, self.heading_variance = position_variance, heading_variance
 
     def velocity_limit(self) -> float:
         """How far another measure of the velocity may be from `motion`'s."""

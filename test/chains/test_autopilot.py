@@ -1,0 +1,134 @@
+"""The link's topics, set-points, and whether the autopilot follows us."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from support.autopilot import MAVROS_GOAL, arming, frames_of, local_poses, setpoints
+from support.run import Run
+from support.scene import Scene, ease, held, move, part, rpy, seconds, without
+from vins_mission_tf.chains.alignment.autopilot import Following
+from vins_mission_tf.samples import Level
+from vins_mission_tf.settings import load_settings
+from vins_mission_tf.settings.link import AutopilotLink
+
+MAVROS = ("state", "local_position/pose", "setpoint_position/local")
+PX4 = ("out/vehicle_control_mode", "out/vehicle_odometry", "in/trajectory_setpoint")
+
+
+@pytest.mark.parametrize(
+    ("values", "root", "leaves"),
+    [
+        ({}, "mavros", MAVROS),
+        ({"attitude.topic": "/uav2/mavros/imu/data"}, "/uav2/mavros", MAVROS),
+        ({"attitude.topic": "px4_1/fmu/out/vehicle_attitude"}, "px4_1/fmu", PX4),
+        ({"attitude.topic": "ap/pose/filtered"}, "ap", ("status", "", "")),
+        ({"attitude.topic": "ap/pose/filtered", "autopilot.feed": "mavros"}, "mavros", MAVROS),
+        ({"attitude.topic": "imu", "autopilot.feed": "px4"}, "fmu", PX4),
+        ({"attitude.topic": "map/attitude"}, "", ("", "", "")),
+        ({"autopilot.armed_topic": ""}, "mavros", ("", *MAVROS[1:])),
+    ],
+)
+def test_the_link_is_told_from_the_topics(values, root, leaves):
+    link = AutopilotLink.from_settings(load_settings(None, values))
+    found = link.armed_topic, link.pose_topic, link.setpoint_topic
+    assert found == tuple(leaf and f"{root}/{leaf}" for leaf in leaves)
+
+
+def test_the_links_arming_topic_bars_a_latch_without_being_named():
+    scene = Scene(duration=3)
+    assert Run(scene.settings()).feed(scene.streams()).sent["odometry"]
+    run = Run(scene.settings()).feed(scene.streams() | arming((0, True)))
+    assert not run.sent["odometry"]
+    assert "is armed" in run.status().message
+
+
+def goals(run):
+    return [(*goal.pose.p, goal.pose.R.rpy_deg()[2]) for goal in run.sent[MAVROS_GOAL]]
+
+
+@pytest.mark.parametrize("feed", ["mavros", "none"])
+def test_one_setpoint_out_for_one_in_and_none_before_there_is_a_frame(feed):
+    # The nose points north-west, 5 m east of the autopilot's origin.
+    scene = Scene(attitude=held(yaw=135), duration=4)
+    data = scene.streams() | local_poses(scene, lambda t: np.add(scene.position(t), (5, 0, 0)))
+    data |= setpoints([0.5, 2, 2.01, 3], (2**0.5, 0, 1), yaw=20)
+    run = Run(scene.settings(autopilot__feed=feed), "alignment_node").feed(data)
+    assert_allclose(goals(run), [(4, 1, 1, 155)] * 3, atol=1e-6)
+    tf = run.sent["/tf_static" if feed == "mavros" else "/tf"][-1]
+    assert_allclose(frames_of(tf)["mission", "autopilot"].apply((4, 1, 1)), (2**0.5, 0, 1), 0, 1e-6)
+
+
+def test_px4_is_told_with_each_setpoint_that_it_is_a_position():
+    scene = Scene(duration=3)
+    run = Run(scene.settings(autopilot__feed="px4")).feed(
+        scene.streams() | setpoints([2, 2.5], (1, 2, 3))
+    )
+    for topic in ("offboard_control_mode", "trajectory_setpoint"):
+        assert_allclose([goal.pose.p for goal in run.sent[f"/fmu/in/{topic}"]], [(1, 2, 3)] * 2)
+
+
+def test_setpoints_pass_while_the_odometry_is_away():
+    scene = Scene(duration=16)
+    data = scene.streams() | setpoints([3.5, 15], (1, 0, 0))
+    data["/odometry"] = without(data["/odometry"], 3)
+    run = Run(scene.settings(autopilot__feed="mavros")).feed(data)
+    assert_allclose(goals(run), [(1, 0, 0, 0)] * 2, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("feed", "frame", "reason"),
+    [("mavros", "map", "frame_id is not mission"), ("none", "mission", "is not known yet")],
+)
+def test_a_setpoint_that_cannot_be_placed_is_dropped_and_named(feed, frame, reason):
+    scene = Scene(duration=4)
+    data = scene.streams() | setpoints(np.arange(2, 4, 0.1), (1, 0, 0), frame=frame)
+    run = Run(scene.settings(autopilot__feed=feed)).feed(data)
+    assert not goals(run)
+    assert reason in run.status().message
+
+
+def test_on_gps_setpoints_follow_the_drift_between_the_two_estimates():
+    scene = Scene(position=move((10, 0, 2), 2, 8), duration=18)
+    drifted = local_poses(
+        scene,
+        lambda t: scene.position(t) + move((0, 0.8, 0), 4, 10)(t),
+        lambda t: rpy(0, 0, 8 * ease(t, 4, 10)),
+    )
+    run = Run(scene.settings()).feed(scene.streams() | drifted | setpoints([17], (11, 0, 2)))
+    assert_allclose(goals(run), [(10.990, 0.939, 2, 8)], atol=0.01)
+
+
+def waved(t):
+    return move((1.5, 0, 0.5), 2, 4)(t) + np.outer(ease(t, 4, 5) * np.sin(2 * t), (0, 0.4, 0))
+
+
+WAVED = Scene(position=waved, duration=11)
+
+
+@pytest.mark.parametrize(
+    ("position", "attitude", "following", "words"),
+    [
+        (waved, None, Following.FOLLOWS, "no fault seen"),
+        (lambda t: 0 * waved(t), None, Following.NOT_FUSING, "EKF2_EV_CTRL"),
+        (lambda t: waved(t) + move((0, 0, 0.6))(t), None, Following.HEIGHT, "EKF2_HGT_REF"),
+        (waved, lambda t: rpy(0, 0, -12 * ease(t, 2, 5)), Following.YAW, "EK3_SRC1_YAW"),
+        (lambda t: waved(t - 0.08), None, Following.LATENCY, "trails us by 80 ms"),
+        (lambda t: waved(t + 0.08), None, Following.LATENCY, "leads us by"),
+        (None, None, Following.NO_POSE, "no message on /mavros/local_position/pose"),
+    ],
+)
+def test_an_autopilot_that_does_not_follow_is_named(position, attitude, following, words):
+    data = WAVED.streams() | (local_poses(WAVED, position, attitude) if position else {})
+    run = Run(WAVED.settings(autopilot__feed="mavros"), "alignment_node").feed(data)
+    assert run.chains["alignment_node"].autopilot_finding(run.host.now).following is following
+    assert words in run.status().message
+    assert (run.status().level is Level.OK) == (following is Following.FOLLOWS)
+    assert seconds(run.sent_at["/mavros/odometry/out"][-1]) > 10.9
+
+
+def test_agreement_at_rest_is_no_proof():
+    scene = Scene(duration=7)
+    data = scene.streams() | local_poses(scene)
+    run = Run(scene.settings(autopilot__feed="mavros")).feed(part(data, 0))
+    assert "carry the aircraft" in run.status().values["autopilot follows"]

@@ -1,0 +1,121 @@
+"""Judges whether the autopilot follows the poses that it is fed."""
+
+import math
+from collections import deque
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from ....geometry import Pose, Vector
+from ....geometry.vector import sub
+from ....samples import SECOND
+
+# Long enough for a swing of the aircraft, and for the autopilot to settle on a new feed.
+WINDOW = 4 * SECOND
+# A fusing autopilot stays within a third of these.
+MAX_OFFSET = 0.25  # m
+MAX_YAW = math.radians(5)
+MAX_LAG = 0.04  # s
+# A lag shows only where the velocity varies by this much.
+MIN_VELOCITY_SPREAD = 0.25  # m/s
+# An autopilot that ignores us agrees too, until the aircraft has moved this far.
+PROVING_DISTANCE = 4 * MAX_OFFSET
+
+
+class Following(Enum):
+    UNCHECKED = "not checked"
+    UNPROVEN = "agrees so far; carry the aircraft 1 m to prove it"
+    FOLLOWS = "yes"
+    NO_POSE = "it sends no pose"
+    NOT_FUSING = "no: position"
+    HEIGHT = "no: height"
+    YAW = "no: yaw"
+    LATENCY = "no: latency"
+
+    @property
+    def agrees(self) -> bool:
+        return self in (Following.UNPROVEN, Following.FOLLOWS)
+
+
+class Finding(NamedTuple):
+    """`advice` is empty unless something is wrong."""
+
+    following: Following
+    advice: str = ""
+
+
+class _Comparison(NamedTuple):
+    stamp: int
+    p: Vector
+    v: Vector
+    error: Vector
+    yaw_error: float
+
+
+class FollowingWatch:
+    def __init__(self) -> None:
+        self.finding = Finding(Following.UNCHECKED)
+        self._window: deque[_Comparison] = deque()
+        self._agreed_at: Vector | None = None
+        self._proved = False
+        self._lag = 0.0
+
+    def compare(self, stamp: int, ours: Pose, v: Vector, theirs: Pose) -> None:
+        """Takes the aircraft in L at one stamp, as we fed it and as the autopilot has it."""
+        window = self._window
+        if window and stamp - window[-1].stamp > SECOND:
+            window.clear()
+        yaw_error = (theirs.R @ ours.R.inverse()).turn_about_z()
+        window.append(_Comparison(stamp, ours.p, v, sub(theirs.p, ours.p), yaw_error))
+        if stamp - window[0].stamp >= WINDOW:
+            self.finding = self._judge()
+            while stamp - window[0].stamp > WINDOW - SECOND:
+                window.popleft()
+
+    def _judge(self) -> Finding:
+        """The model is: error = offset − lag · velocity."""
+        _, p, v, error, yaw_error = map(np.array, zip(*self._window, strict=True))
+        varying = v - v.mean(axis=0)
+        if (spread := float((varying**2).sum())) > len(v) * MIN_VELOCITY_SPREAD**2:
+            # No link is later than half a second, so a larger error must have another cause.
+            self._lag = min(max(-float((error * varying).sum()) / spread, -0.5), 0.5)
+        offset = error + self._lag * v
+        distance = float(np.median(np.hypot(offset[:, 0], offset[:, 1])))
+        height, yaw = float(np.median(offset[:, 2])), float(np.median(np.abs(yaw_error)))
+        if fault := _fault(distance, height, yaw, self._lag):
+            self._agreed_at, self._proved = None, False
+            return fault
+        self._agreed_at = self._agreed_at or self._window[0].p
+        moved = np.median(np.linalg.norm((p - self._agreed_at)[:, :2], axis=1))
+        self._proved |= bool(moved > PROVING_DISTANCE / 2)
+        return Finding(Following.FOLLOWS if self._proved else Following.UNPROVEN)
+
+
+def _fault(distance: float, height: float, yaw: float, lag: float) -> Finding | None:
+    if distance > MAX_OFFSET:
+        return Finding(
+            Following.NOT_FUSING,
+            f"the autopilot is not fusing our position: it is {distance:.2f} m off; check "
+            "EKF2_EV_CTRL and EKF2_GPS_CTRL (PX4), or VISO_TYPE and EK3_SRC1_POSXY (ArduPilot)",
+        )
+    if abs(height) > MAX_OFFSET:
+        return Finding(
+            Following.HEIGHT,
+            f"the autopilot's height is {height:+.2f} m from ours; "
+            "check EKF2_HGT_REF (PX4) or EK3_SRC1_POSZ (ArduPilot)",
+        )
+    if yaw > MAX_YAW:
+        return Finding(
+            Following.YAW,
+            f"the autopilot's yaw is {math.degrees(yaw):.0f}° from ours; "
+            "check EKF2_EV_CTRL (PX4), or VISO_TYPE and EK3_SRC1_YAW (ArduPilot)",
+        )
+    if abs(lag) > MAX_LAG:
+        return Finding(
+            Following.LATENCY,
+            f"the autopilot {'trails' if lag > 0 else 'leads'} us by {abs(lag) * 1000:.0f} ms, so "
+            "the latency is not compensated; check the time sync and EKF2_EV_DELAY (PX4), "
+            "or VISO_DELAY_MS (ArduPilot)",
+        )
+    return None

@@ -1,0 +1,55 @@
+"""Which link to the autopilot is in use, and the topics that go with it."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+
+from .schema import Settings
+
+
+class Link(Enum):
+    """The values are the part of a topic's name that gives the link away."""
+
+    MAVROS = "mavros"
+    PX4_DDS = "fmu"
+    ARDUPILOT_DDS = "ap"
+
+
+_FEEDS = {"mavros": Link.MAVROS, "px4": Link.PX4_DDS}
+# The topics of arming, local pose and set-points. ArduPilot's DDS pose is from home, not in L.
+_USUAL = {
+    Link.MAVROS: ("state", "local_position/pose", "setpoint_position/local"),
+    Link.PX4_DDS: ("out/vehicle_control_mode", "out/vehicle_odometry", "in/trajectory_setpoint"),
+    Link.ARDUPILOT_DDS: ("status", "", ""),
+}
+# PX4's EKF2 drops older poses, and ArduPilot's VISO_DELAY_MS ends at 250.
+_MAX_AGE_S = {Link.PX4_DDS: 0.3, Link.MAVROS: 0.25}
+
+
+@dataclass(frozen=True)
+class AutopilotLink:
+    """An empty topic is off. `kind` is None where no topic's name shows the link."""
+
+    kind: Link | None
+    armed_topic: str
+    pose_topic: str
+    setpoint_topic: str
+    max_age_s: float
+    """The oldest pose that may be published."""
+
+    @staticmethod
+    def from_settings(settings: Settings) -> "AutopilotLink":
+        autopilot, max_age_s = settings.autopilot, settings.guard.max_age
+        kind = _FEEDS.get(autopilot.feed)
+        if kind:
+            max_age_s = min(max_age_s, autopilot.max_age or _MAX_AGE_S[kind])
+        root = kind.value if kind else ""
+        names = "|".join([kind.value] if kind else [link.value for link in Link])
+        for topic in (autopilot.setpoint_topic, autopilot.feed_topic, settings.attitude.topic):
+            if found := re.match(rf"((?:.*/)?({names}))/", topic or ""):
+                root, kind = found[1], Link(found[2])
+                break
+        usual = [f"{root}/{leaf}" if leaf else "" for leaf in _USUAL[kind]] if kind else [""] * 3
+        given = autopilot.armed_topic, autopilot.pose_topic, autopilot.setpoint_topic
+        armed, pose, setpoint = (u if g is None else g for g, u in zip(given, usual, strict=True))
+        return AutopilotLink(kind, armed, pose, setpoint, max_age_s)
