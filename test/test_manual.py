@@ -46,7 +46,11 @@ def test_the_headsets_topics():
 def test_parameters_and_links_exist(page):
     named = re.findall(rf"`((?:{'|'.join(SECTIONS)})\.(?!yaml|launch|csv)\w+)[`:]", PAGES[page])
     assert set(named) <= DECLARED.keys()
-    assert all((ROOT / "docs" / link).exists() for link in re.findall(r"\]\((\S+?)\)", PAGES[page]))
+    for file, anchor in re.findall(r"\]\((?!https)([^\s#]*?)(?:#(\S+?))?\)", PAGES[page]):
+        assert (ROOT / "docs" / file).exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.+)", PAGES[file or page], re.MULTILINE)
+            assert anchor in (re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles)
 
 
 def test_troubleshooting_quotes_real_messages():

@@ -369,7 +369,8 @@ def test_three_bad_values_are_three_drops():
     run = Run(settings_for(FLIGHT), "alignment_node")
     receivers = defaultdict(list)
     for port in run.host.inputs:
-        receivers[port.topic].append(wire.receiver(port, ENCODERS[port.topic][0]))
+        if port.topic in ENCODERS:
+            receivers[port.topic].append(wire.receiver(port, ENCODERS[port.topic][0]))
     messages = in_order(data_of(FLIGHT, "bad-values"))
     run.host.run(((t, r, ENCODERS[t][1](sample)) for t, r, sample in messages), receivers)
     assert run.host.inputs[-1].drops == {"NaN or infinity": 2, "zero quaternion": 1}
@@ -403,7 +404,8 @@ def test_one_wild_stamp_is_dropped():
     data = data_of(FLIGHT)
     data[ODOMETRY] = changed(data[ODOMETRY], lambda s: s._replace(stamp=s.stamp + 10**15), 8, 8.01)
     run = fly(FLIGHT, data)
-    assert (kinds(run), run.host.inputs[-1].drops) == ([], {"stamp leaps ahead": 1})
+    (odometry,) = (port for port in run.host.inputs if port.name == "vins.topic")
+    assert (kinds(run), odometry.drops) == ([], {"stamp leaps ahead": 1})
 
 
 def shifted(messages, by, receipts=True):

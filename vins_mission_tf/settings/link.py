@@ -35,14 +35,13 @@ class AutopilotLink:
     pose_topic: str
     setpoint_topic: str
     max_age_s: float
-    """The oldest pose that may be published."""
+    """The oldest pose that the autopilot can use."""
 
     @staticmethod
     def from_settings(settings: Settings) -> "AutopilotLink":
-        autopilot, max_age_s = settings.autopilot, settings.guard.max_age
+        autopilot = settings.autopilot
         kind = _FEEDS.get(autopilot.feed)
-        if kind:
-            max_age_s = min(max_age_s, autopilot.max_age or _MAX_AGE_S[kind])
+        max_age_s = (autopilot.max_age or _MAX_AGE_S[kind]) if kind else settings.guard.max_age
         root = kind.value if kind else ""
         names = "|".join([kind.value] if kind else [link.value for link in Link])
         for topic in (autopilot.setpoint_topic, autopilot.feed_topic, settings.attitude.topic):

@@ -18,8 +18,6 @@ AWAY_FROM_ORIGIN = 0.3  # m
 # A monitor that would pass the usual runaway is nearly blind.
 BLIND_RUNAWAY = 2.0  # m/s²
 MAX_SCALE_ERROR = 0.1
-# The share of the greatest allowed age at which the status warns.
-NEARLY_LATE = 0.7
 # An outage in a recording is a failure once it has lasted this long.
 LONG_OUTAGE = 2 * SECOND
 
@@ -77,7 +75,7 @@ class Health:
     def input_warnings(self, now: int) -> dict[str, str]:
         """What is amiss with the inputs, by cause."""
         sensors = self._sensors
-        warnings = {"late": self._lateness.problem(NEARLY_LATE)}
+        warnings = {"late": self._lateness.warning()}
         for port in sensors.prompt_inputs:
             if port.accepted and not port.heard_within(SECOND, now):
                 warnings[port.name] = port.silence(now)

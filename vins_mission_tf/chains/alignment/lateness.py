@@ -11,10 +11,13 @@ FOREIGN_CLOCK = 60 * SECOND
 
 
 class Lateness:
-    def __init__(self, prompt_inputs: Sequence[StampedInput[Any]], max_age: int) -> None:
+    def __init__(
+        self, prompt_inputs: Sequence[StampedInput[Any]], max_age: int, max_fed_age: int
+    ) -> None:
         """`prompt_inputs` arrive at once, so they tell the time on a foreign clock."""
         self._prompt_inputs = prompt_inputs
-        self.max_age = max_age
+        self._max_age = min(max_age, max_fed_age)
+        self._warning_age = min(max_age // 2, 4 * max_fed_age // 5)
         self._offset = 0
         self.age = self._delay = 0
 
@@ -34,10 +37,15 @@ class Lateness:
         """By how much a prompt input's last sample was later than the last odometry."""
         return port.clock.delay - self._delay
 
-    def problem(self, share: float = 1.0) -> str:
-        """Why the last odometry was not within this share of `max_age`, or ""."""
-        if abs(self.age) <= share * self.max_age:
-            return ""
+    def problem(self) -> str:
+        """Why the last odometry was too old to publish, or ""."""
+        return self._explain() if abs(self.age) > self._max_age else ""
+
+    def warning(self) -> str:
+        """The same, for one that was nearly too old."""
+        return self._explain() if abs(self.age) > self._warning_age else ""
+
+    def _explain(self) -> str:
         age = self.age / SECOND
         if abs(self.age) > FOREIGN_CLOCK:
             return f"unrelated clocks: the odometry's is {abs(age):.3g} s off; synchronise them"
