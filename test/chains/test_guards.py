@@ -373,7 +373,8 @@ def test_three_bad_values_are_three_drops():
             receivers[port.topic].append(wire.receiver(port, ENCODERS[port.topic][0]))
     messages = in_order(data_of(FLIGHT, "bad-values"))
     run.host.run(((t, r, ENCODERS[t][1](sample)) for t, r, sample in messages), receivers)
-    assert run.host.inputs[-1].drops == {"NaN or infinity": 2, "zero quaternion": 1}
+    (odometry,) = (port for port in run.host.inputs if port.name == "vins.topic")
+    assert odometry.drops == {"NaN or infinity": 2, "zero quaternion": 1}
     assert stamp(8.05) in [sample.stamp for sample in run.sent["odometry"]]
     assert run.sent["/diagnostics"][-1].status.values["/odometry dropped"] == 3
 
