@@ -22,7 +22,8 @@ def _actions(launch: Launch) -> list[Any]:
     # A missing px4_msgs stops the launch here, and not the node again and again.
     for chain in mission_chains(settings):
         for port in chain.outputs:
-            message_class(port.msgtype)
+            if not port.optional:
+                message_class(port.msgtype)
     respawn = Respawn("mission_nodes") if launch.flag("respawn") else None
     nodes = [launch.node("mission_nodes", {"tf.static": "mount"}, on_exit=respawn)]
     if bag:

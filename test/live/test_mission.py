@@ -4,23 +4,27 @@ import math
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import PoseStamped
 from numpy.testing import assert_allclose
 from rcl_interfaces.msg import Parameter, ParameterValue
 from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Bool
 
 from support import ROOT, needs_data, real
 from support.cli import replay
 from support.live import LATCHED, Sensors, look_up, stamp_of, wait_for, xyz, xyzw
-from support.scene import OPTICAL, Scene, ease, move, rpy
+from support.scene import OPTICAL, Scene, ease, held, move, rpy
 
 ODOMETRY, ACCEL = "nav_msgs/msg/Odometry", "geometry_msgs/msg/AccelStamped"
+POSE = "geometry_msgs/msg/PoseStamped"
 SENSORS = ("odometry", "attitude", "flight")
 # A test machine under load may pause the publishers for longer than an aircraft would allow.
 PARAMS = """
 vins: {topic: odometry, pose_of: camera}
 mount: {xyz: [0.1, 0, 0], rpy_deg: [0, 20, 0]}
 guard.max_age: 1
+autopilot.max_age: 1
 """
 
 
@@ -109,7 +113,7 @@ def test_each_node_runs_alone_and_a_relatch_reaches_every_listener(ros, tmp_path
     assert_allclose([xyz(m.accel.linear) for m in after], expected, atol=0.02)
 
 
-def test_publishers_die_and_return_and_a_respawned_node_stays_silent_in_flight(ros, tmp_path):
+def test_publishers_die_and_return_and_a_respawned_node_carries_on_in_flight(ros, tmp_path):
     scene = scene_with(
         position=lambda t: np.outer(ease(t, 3, 5) * (3 + np.sin(t)), (1, 0, 0.5)), duration=40
     )
@@ -118,12 +122,10 @@ def test_publishers_die_and_return_and_a_respawned_node_stays_silent_in_flight(r
         ros.record("/mission/ready", "std_msgs/msg/Bool"),
         ros.record("/mavros/odometry/out", ODOMETRY),
     )
-    armed = ros.publisher("/armed", "std_msgs/msg/Bool", LATCHED)
+    counts = ros.record("/mission/frame_count", "std_msgs/msg/UInt32", LATCHED)
+    armed = ros.publisher("/mavros/state", "std_msgs/msg/Bool", LATCHED)
     armed.publish(Bool(data=False))
-    launch = ros.launch(
-        "mission.launch.py",
-        params=params(tmp_path, "autopilot: {armed_topic: armed, feed: mavros}"),
-    )
+    launch = ros.launch("mission.launch.py", params=params(tmp_path, "autopilot.feed: mavros"))
     sensors = Sensors(ros, data := scene.streams())
     sensors.play(data)
     wait_for(lambda: fed and ready and ready[-1].data)
@@ -143,11 +145,10 @@ def test_publishers_die_and_return_and_a_respawned_node_stays_silent_in_flight(r
 
     launch.child("mission_nodes").kill()
     killed = sensors.seconds()
-    wait_for(lambda: "is not at rest" in status("/alignment_node"))
-    assert not ready[-1].data
+    wait_for(lambda: sensors.seconds(stamp_of(fed[-1])) > killed + 4 and ready[-1].data)
+    assert {count.data for count in counts} == {1}
     for messages in (poses, fed):
         times = np.array([sensors.seconds(stamp_of(pose)) for pose in messages])
-        assert times.max() < killed + 0.1
         assert_allclose(
             [xyz(p.pose.pose.position) for p in messages], scene.position(times), atol=0.02
         )
@@ -166,11 +167,11 @@ def test_arming_is_heard_from_a_later_publisher_that_does_not_latch(ros, tmp_pat
     wait_for(first.get_subscription_count)
     second = ros.publisher("/armed", "std_msgs/msg/Bool")
 
-    def refused():
+    def heard():
         second.publish(Bool(data=True))
-        return ros.call("/mission/relatch").message == "refused: the aircraft is armed"
+        return ros.call("/mission/relatch").message.startswith("will latch as soon as")
 
-    assert wait_for(refused)
+    assert wait_for(heard)
 
 
 def test_two_aircraft_side_by_side(ros, tmp_path):
@@ -207,6 +208,51 @@ def test_two_aircraft_side_by_side(ros, tmp_path):
         name for name, _ in ros.node.get_topic_names_and_types() if not name.startswith("/uav")
     }
     assert topics == {"/tf", "/tf_static", "/diagnostics", "/rosout", "/parameter_events"}
+
+
+def test_two_aircraft_on_surveyed_pads_find_each_other(ros, tmp_path):
+    tf, flights = ros.tf(), []
+    pads = {"uav1": ((0, 0, 0), 20, (1, 0, 1)), "uav2": ((5, -3, 0.5), -110, (0, 2, 2))}
+    for name, (pad, yaw, climb) in pads.items():
+        (tmp_path / name).mkdir()
+        file = params(tmp_path / name, f"origin: {{xyz: {list(pad)}, axes: enu}}")
+        ros.launch("mission.launch.py", params=file, namespace=name)
+        scene = Scene(
+            position=move(climb, 4, 6),
+            attitude=held(yaw=yaw),
+            mount_xyz=(0.1, 0, 0),
+            mount_rpy=(0, 20, 0),
+            duration=15,
+        )
+        poses = ros.record(f"/{name}/mission/odometry", ODOMETRY)
+        flights.append((Sensors(ros, data := scene.streams(), f"/{name}"), data, poses))
+    for sensors, data, _ in flights:
+        sensors.play(data)
+    for sensors, _, poses in flights:
+        wait_for(lambda: poses and sensors.seconds(stamp_of(poses[-1])) > 6.5)
+        assert poses[-1].header.frame_id == "mission"
+    p, R = look_up(tf, "uav1/base_link", "uav2/base_link")
+    assert_allclose(p, rpy(0, 0, 20).inv().apply((4, -1, 1.5)), atol=0.01)
+    assert R.as_euler("xyz", degrees=True)[2] == pytest.approx(-130, abs=0.1)
+
+
+def test_each_setpoint_is_passed_on_where_tf_puts_it(ros, tmp_path):
+    tf, data = ros.tf(), scene_with(attitude=held(yaw=150), duration=15).streams()
+    passed = ros.record("/mavros/setpoint_position/local", POSE, qos_profile_sensor_data)
+    script = ros.publisher("/mission/setpoint", POSE, 10)
+    launch = ros.launch("mission.launch.py", params=params(tmp_path, "autopilot.feed: mavros"))
+    Sensors(ros, data).play(data)
+    p_LM, R_LM = look_up(tf, "autopilot", "mission")
+    assert R_LM.as_euler("xyz", degrees=True)[2] == pytest.approx(150)
+    wait_for(script.get_subscription_count)
+    for metres in range(3):
+        goal = PoseStamped()
+        goal.pose.position.x = float(metres)
+        script.publish(goal)
+        wait_for(lambda: len(passed) == metres + 1)
+    expected = p_LM + R_LM.apply([(metres, 0, 0) for metres in range(3)])
+    assert_allclose([xyz(goal.pose.position) for goal in passed], expected, atol=1e-9)
+    assert "publish those on mission/setpoint" in launch.output()
 
 
 def test_parameters_are_shown_and_overridden_but_not_changed(ros, tmp_path):

@@ -41,7 +41,9 @@ def lasting_input(name, folder):
     """Launch arguments that keep the nodes publishing, however late the test subscribes."""
     if name == "mission":
         simulate(Flight(duration=PATIENCE), folder / "flight")
-        return {"params": folder / "flight/params.yaml", "bag": folder / "flight/bag"}
+        params = folder / "flight/params.yaml"
+        params.write_text(params.read_text() + "    vins.corrected_topic: odometry_rect\n")
+        return {"params": params, "bag": folder / "flight/bag"}
     if name == "pico":
         frames = ({"timeStampNs": n * 10**7, "Head": {"pose": "0,1,0,0,0,0,1"}} for n in (1, 2, 3))
         (folder / "log.txt").write_text("\n".join(map(json.dumps, frames)))
