@@ -1,5 +1,6 @@
 """The parameters of the mission frame and of the aircraft's outputs."""
 
+import math
 from dataclasses import dataclass
 
 from ..geometry import Vector
@@ -45,6 +46,13 @@ class Origin:
         "Where x points: along the `nose`, east (`enu`) or `north`. "
         "The last two take the autopilot's heading, and are only as good as its compass.",
     )
+
+    def yaw(self, heading: float | None) -> float:
+        """The aircraft's yaw in M, in radians, if it is latched with this compass heading."""
+        if heading is None or self.axes == "nose":
+            return math.radians(self.yaw_deg)
+        heading_of_x = math.pi / 2 if self.axes == "enu" else 0.0
+        return heading_of_x - heading + math.radians(self.yaw_deg)
 
 
 @dataclass(frozen=True)

@@ -60,9 +60,7 @@ class Frames:
     def begin_mission(self, latch: Latch, X_OW: Pose, stamp: int) -> Pose:
         """Returns `X_MO`."""
         X_HO = latch.X_HW @ X_OW.inverse()
-        yaw = math.radians(self._origin.yaw_deg)
-        if latch.heading is not None and self._origin.axes != "nose":
-            yaw += (math.pi / 2 if self._origin.axes == "enu" else 0.0) - latch.heading
+        yaw = self._origin.yaw(latch.heading)
         X_MH = Pose(self._origin.xyz or ZERO, Rotation.from_yaw(yaw))
         heading = None if latch.heading is None else (latch.heading + yaw) % math.tau
         self.mission = MissionFrameInfo(self.mission.frame_count + 1, stamp, heading, X_MH)
