@@ -39,8 +39,7 @@ def inertial_transition(
     transition, turn = free_transition(dt), R_OI.matrix() * -dt
     # The error of the velocity that each part of the state causes in this step.
     effect = np.zeros((3, SIZE))
-    effect[:, ATTITUDE] = by_attitude = _cross_matrix(force) * -dt
-    effect[:, RATE_BIAS] = by_attitude @ turn / 2
+    effect[:, ATTITUDE] = _cross_matrix(force) * -dt
     effect[:, FORCE_BIAS] = turn
     effect[:, TILT] = _cross_matrix(tilt_force)[:, :2] * dt
     effect[:, SCALE] = [a * dt for a in acceleration]
