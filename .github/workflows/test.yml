@@ -46,6 +46,7 @@ jobs:
 
       - name: Build
         run: |
+          # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
           /opt/venv/bin/python -m colcon build
 
