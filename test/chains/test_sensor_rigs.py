@@ -122,8 +122,11 @@ CALIBRATION = str(ROOT / "config/calibration/d435i_imucam_chain.yaml")
     ],
 )
 def test_a_parameter_without_effect_is_reported(values, words):
-    [notice] = Rig.from_settings(load_settings(None, values)).notices
-    assert words in notice
+    run = Run(load_settings(None, values), "alignment_node")
+    for second in range(1, 14):
+        run.host.advance(EPOCH + second * 10**9)
+    [notice] = run.events("warning")
+    assert words in notice.detail
 
 
 def test_no_shipped_file_has_a_parameter_without_effect():

@@ -74,8 +74,10 @@ def _delays(verdict: "Verdict") -> dict[str, int] | None:
 
 
 class _Figure(NamedTuple):
+    """One measurement, with its keys in the JSON and its label in the text."""
+
     key: str
-    sigma_key: str
+    sigma_key: str | None
     label: str
     unit: str
     measured: "Measured[Any]"
@@ -88,6 +90,10 @@ def _figures(verdict: "Verdict") -> list[_Figure]:
         _Figure("mount_xyz", "mount_xyz_sigma", "mount.xyz", " m", found.mount_xyz),
         _Figure("scale", "scale_sigma", "Scale", "", found.scale),
         _Figure("time_offset", "time_offset_sigma", "vins.time_offset", " s", found.time_offset_s),
+        _Figure(
+            "smallest_runaway", None, "Monitor detects", " m/s² of runaway", found.smallest_runaway
+        ),
+        _Figure("autopilot_follows", None, "Feed followed", "", found.autopilot_follows),
     ]
 
 
@@ -100,11 +106,15 @@ def _fields(verdict: "Verdict") -> dict[str, object]:
     }
     not_measured = {}
     for key, sigma_key, _, _, measured in _figures(verdict):
-        fields |= {key: measured.value, sigma_key: measured.sigma}
+        fields |= {key: measured.value} | ({sigma_key: measured.sigma} if sigma_key else {})
         if measured.value is None:
             not_measured[key] = measured.why_not
-    latency = {"latency": verdict.measured.latency_s, "autopilot": _delays(verdict)}
-    return fields | {"not_measured": not_measured} | latency
+    return fields | {
+        "not_measured": not_measured,
+        "imus": [link._asdict() for link in verdict.measured.imus],
+        "latency": verdict.measured.latency_s,
+        "autopilot": _delays(verdict),
+    }
 
 
 def _as_json(fields: dict[str, object]) -> str:
@@ -119,8 +129,10 @@ def _as_text(verdict: "Verdict") -> str:
     for _, _, label, unit, measured in _figures(verdict):
         shown = f"NOT MEASURED: {measured.why_not}"
         if measured.value is not None:
-            shown = f"{_numbers(measured.value)} ± {_numbers(measured.sigma)}{unit}"
+            sigma = "" if measured.sigma is None else f" ± {_shown(measured.sigma)}"
+            shown = f"{_shown(measured.value)}{sigma}{unit}"
         lines.append(f"{label + ':':18}{shown}")
+    lines += [f"{'IMU:':18}{link.describe()}" for link in verdict.measured.imus]
     if delays := _delays(verdict):
         lines += [
             f"ArduPilot:        VISO_DELAY_MS {delays['VISO_DELAY_MS']}, the odometry's latency",
@@ -129,5 +141,7 @@ def _as_text(verdict: "Verdict") -> str:
     return "\n".join(lines)
 
 
-def _numbers(value: object) -> str:
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     return str(list(value) if isinstance(value, tuple) else value)

@@ -13,14 +13,14 @@ from ..geometry.vector import norm, vector
 from .declare import boolean, matrix_entries, number
 from .yaml_file import Repeated, read_yaml
 
-MAX_LEVER_ARM = 3.0
+MAX_LEVER_ARM = 3.0  # m; a longer one is probably in millimetres
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """What a file says; None where it says nothing."""
+    """What a file says; None where it says nothing. `td` is the camera's time offset in seconds."""
 
     X_SC: Pose | None = None
     uses_imu: bool | None = None
@@ -59,6 +59,7 @@ def read_calibration(path: Path) -> Calibration:
 
 
 def _once(value: object) -> object:
+    """Refuses a key that the file repeats."""
     if isinstance(value, Repeated):
         raise ValueError(f"is given twice (line {value.line})")
     return value

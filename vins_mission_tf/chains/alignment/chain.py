@@ -297,6 +297,8 @@ class AlignmentChain(Chain):
     def tick(self, now: int) -> None:
         self._sensors.tick(now)
         self._autopilot.tick()
+        if not self._started:
+            self.report_warnings(now, {notice: notice for notice in self._rig.notices})
         self._started = self._started or now
         self._latcher.watch_arming(now, self.state is State.READY)
         if monitor := self._monitor:

@@ -28,8 +28,7 @@ def check(recording: Recording, settings: Settings) -> Verdict:
     verdict, case = examine(recording, settings)
     if recording.damage:
         verdict.add(Finding(Kind.DAMAGED_BAG, "; ".join(recording.damage), "record it again"))
-    verdict.add(rehearse(recording, verdict, case.evidence.series if case else None))
-    return verdict
+    return rehearse(recording, verdict, case.evidence.series if case else None)
 
 
 def examine(recording: Recording, settings: Settings) -> tuple[Verdict, Case | None]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...chains.sensors import UNRELATED
 from ...samples import SECOND
+from ...settings.link import AutopilotLink
 from .case import Case
 from .evidence import Evidence
 from .findings import Finding, Kind
@@ -68,7 +69,9 @@ def latency_s(case: Case, offset_s: float | None) -> float | None:
 
 
 def high_latency(case: Case, latency: float | None) -> Finding | None:
-    if latency is None or latency <= case.settings.guard.max_age:
+    limit_s = AutopilotLink.from_settings(case.settings).max_age_s
+    if latency is None or latency <= limit_s:
         return None
-    detail = f"the odometry's latency is {latency:.2f} s, over guard.max_age"
+    key = "guard.max_age" if limit_s == case.settings.guard.max_age else "autopilot.max_age"
+    detail = f"the odometry's latency is {latency:.2f} s, over the {limit_s:g} s of {key}"
     return Finding(Kind.HIGH_LATENCY, detail, "lower the load on the computer")

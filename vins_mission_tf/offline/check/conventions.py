@@ -1,4 +1,4 @@
-"""In which axes the decoders read the autopilot's topics. They are asked, so nothing is guessed."""
+"""In which axes the nodes read the autopilot's topics, found by running their decoders."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

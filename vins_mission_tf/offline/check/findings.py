@@ -48,7 +48,13 @@ class Kind(Enum):
     TWIST_FRAME = "twist_frame"
     TOO_LITTLE_MOTION = "too_little_motion"
     NO_REST = "no_rest"
+    ARMED_WITHOUT_POSE = "armed_without_pose"
     ODOMETRY_FAULT = "odometry_fault"
+    IMU_LINK = "imu_link"
+    AUTOPILOT_POSITION = "autopilot_position"
+    AUTOPILOT_HEIGHT = "autopilot_height"
+    AUTOPILOT_YAW = "autopilot_yaw"
+    AUTOPILOT_LATENCY = "autopilot_latency"
 
 
 class Finding(NamedTuple):

@@ -18,18 +18,18 @@ from ...geometry import Array, Rotation
 from .. import quaternions as quat
 from .series import Series
 
-# Between the three poses. Turning is quick, so a short step shows the lever arm best. Travel is
-# slow, and a long step lifts it above the noise of the poses.
+# The time between the three poses. Turning is quick, so a short step shows the lever arm best.
+# Travel is slow, and a long step lifts it above the noise of the poses.
 SHORT_STEP_S, LONG_STEP_S = 0.25, 0.6
 # Gravity is fitted anew for each section, because an odometry's world may tilt or restart.
 SECTION_S = 2.5
 MIN_SECTIONS = 3
 MAX_IMU_HOLE_S = 0.06
-# Windows overlap, so this many count as one.
+# Windows overlap, so this many count as one independent sample.
 CORRELATION = 3
 FIRST_NOISE, MIN_NOISE = 0.1, 1e-4  # m/s²: the first guess, and a floor against division by zero
 
-# What is known beforehand, as standard deviations. The first is so wide that it decides nothing.
+# Priors, as standard deviations. The first is so wide that it has no effect on the result.
 PRIOR_PLACE = 1.0  # m
 PRIOR_BIAS = 0.5  # m/s², of an uncalibrated accelerometer
 PRIOR_MISALIGNMENT = 0.03  # rad, between the IMU and the odometry
@@ -37,7 +37,7 @@ PRIOR_TIME_OFFSET = 0.01  # s
 PRIOR_SCALE = 0.05  # of stereo or inertial odometry; used where the motion shows less
 PRIORS = np.repeat([PRIOR_PLACE, PRIOR_BIAS, PRIOR_MISALIGNMENT, PRIOR_TIME_OFFSET], [3, 3, 3, 1])
 
-# No motion can show these: a raw IMU's gain is off by a percent or two.
+# Floors that no motion can lower: a raw IMU's gain is off by a percent or two.
 MIN_SCALE_SIGMA = 0.015
 MIN_PLACE_SIGMA = 0.005  # m
 # Below this, the poses and the accelerometer have too little in common to give a scale.
@@ -81,7 +81,7 @@ def measure_lever(odometry: Series, imu: Series, R_SI: Rotation, offset_s: float
 
 
 def _fit(equations: _Equations, scale: Scale | None) -> Lever:
-    """Weights outliers down, step by step. Without a `scale`, it finds one."""
+    """Iteratively reweighted least squares. Without a `scale`, it finds that too."""
     # A jump or a restart of the odometry must not pull the first fit.
     size = np.linalg.norm(equations.rows[:, :, 1], axis=1)
     weights = (size <= 3 * np.percentile(size, 90)).astype(float)
@@ -120,7 +120,7 @@ def _equations(
     def second_difference(values: Array) -> Array:
         return np.asarray(np.einsum("kn,kn...->n...", stencil, values))
 
-    # G is the frame that the gyro holds still. It carries the attitude between two poses.
+    # G does not turn. The gyro gives the IMU's attitude in it, also between two poses.
     q_WI = quat.product(odometry.values[:, 3:7], R_SI)
     rate, force = imu.values[:, :3], imu.values[:, 3:]
     turned = quat.integral(imu.t, rate)
@@ -152,7 +152,7 @@ def _equations(
 
 
 def _double_integral(t: Array, values: Array, at: Array) -> Array:
-    """Of a series of matrices."""
+    """Of a series of matrices, from its start to each of the times `at`."""
     once = quat.integral(t, values)
     index = np.searchsorted(t, at) - 1
     dt = (at - t[index])[..., None, None]
@@ -180,7 +180,8 @@ def _solve(equations: _Equations, noise: float, scale: Scale | None) -> tuple[Le
     mix = np.array([1.0, -1 / used])
     factors = np.append(mix, -fitted @ mix)
 
-    # Real errors last for seconds, so the scatter between sections counts as well as the noise.
+    # Real errors last for seconds. So the covariance also holds each section's pull on the
+    # result (a cluster-robust estimate), and not only the noise.
     pulls = _sums(np.einsum("nij,ni->nj", terms, rows @ factors), section) @ inverse
     through_scale = fitted[:3, 1] * used_sigma / used**2
     covariance = (

@@ -19,7 +19,7 @@ from .mounts import rpy_deg
 from .placement import Place, Placement, to_nearest_mm
 from .rewrite import parameter_text
 from .series import Source
-from .topics import OTHER_SENSOR, ROLES, candidates
+from .topics import OPTIONAL, OTHER_SENSOR, ROLES, candidates
 from .verdict import Measured, Verdict
 
 # VINS and OpenVINS give the pose of their IMU on these, and have a file that places the camera.
@@ -69,7 +69,11 @@ class _Draft:
 
 def propose(recording: Recording) -> Proposal:
     usable, comments = _choose_topics(recording)
-    topics: Values = {name: (found or [""])[0] for name, found in usable.items()}
+    topics: Values = {
+        name: found[0] if found else ""
+        for name, found in usable.items()
+        if found or name not in OPTIONAL
+    }
     if not topics["attitude.topic"]:
         raise recording.error("holds no topic with the autopilot's attitude")
     draft = _with_odometry(recording, topics) if topics["vins.topic"] else _imu_only(topics)

@@ -1,26 +1,32 @@
-"""The last question: does the code that flies accept this recording, with the corrected file?"""
+"""The last step: the nodes' own code runs on the recording, with the corrected parameters."""
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
 
 from ...chains.alignment import AlignmentChain
+from ...chains.alignment.state import State
 from ...chains.imu import ImuChain
-from ...samples import Level
-from ...settings import Rig
+from ...chains.sensors import Sensors
+from ...samples import EventKind, Level
+from ...settings import Settings
 from .. import quaternions as quat
 from ..bags import Recording
+from ..coverage import Coverage
 from ..host import ReplayHost
 from ..progress import with_progress
 from .findings import Finding, Kind
+from .following import FollowingTally, recorded_following
+from .imu_units import refused
+from .link import ImuWatch, RunawayWatch, blind_monitor
 from .series import Series, Source
-from .verdict import Verdict
+from .verdict import Measured, Verdict
 
-# These leave the chain able to judge the odometry. After any other finding that no parameter
-# mends, it would only report that finding's consequences.
-HARMLESS = {Kind.DAMAGED_BAG, Kind.LOW_RATE, Kind.TOO_LITTLE_MOTION}
+# After any other finding that no parameter can fix, a rehearsal would only show its consequences.
+REHEARSABLE = {Kind.DAMAGED_BAG, Kind.LOW_RATE, Kind.TOO_LITTLE_MOTION}
 # The odometry may end this long before the aircraft stands: a hand or the ground hides its view.
 SET_DOWN_S = 2.0
 MAX_STANDING_TURN = math.radians(2)  # an autopilot's attitude drifts a little, even at rest
@@ -28,37 +34,117 @@ MAX_STANDING_TURN = math.radians(2)  # an autopilot's attitude drifts a little, 
 
 def rehearse(
     recording: Recording, verdict: Verdict, series: Mapping[Source, Series] | None
-) -> Finding | None:
-    unfixed = {finding.kind for finding in verdict.unfixed}
-    if not unfixed <= HARMLESS:
-        return None
-    settings = verdict.settings.changed({"latch.trigger": "auto", "autopilot.armed_topic": ""})
-    rig = Rig.from_settings(settings, verdict.calibration)
-    chain = AlignmentChain(settings, rig) if settings.vins.topic else ImuChain(settings, rig)
+) -> Verdict:
+    """The verdict with what the rehearsal adds. `series` is None if there is no odometry."""
+    if not {finding.kind for finding in verdict.unfixed} <= REHEARSABLE:
+        return verdict
+    if verdict.settings.vins.topic:
+        return _with_odometry(recording, verdict, series)
+    # Without an odometry, a finding has just turned off an IMU, which may have been the only one.
+    return verdict if verdict.findings else _imus_only(recording, verdict)
+
+
+def _imus_only(recording: Recording, verdict: Verdict) -> Verdict:
+    settings = _rehearsal_settings(recording, verdict.settings)
+    sensors = Sensors(settings, verdict.rig)
+    chain = ImuChain(settings, verdict.rig, sensors)
     host = ReplayHost([chain])
-    receivers = host.receivers(recording)
+    result = _play(recording, host, sensors, verdict, None)
+    if not result.findings and (problem := chain.shortfall(host.now)):
+        result.add(Finding(Kind.BAD_MESSAGES, problem, "change the parameter that is named"))
+    return result
+
+
+def _with_odometry(
+    recording: Recording, verdict: Verdict, series: Mapping[Source, Series] | None
+) -> Verdict:
+    settings = _rehearsal_settings(recording, verdict.settings)
+    sensors = Sensors(settings, verdict.rig)
+    chain = AlignmentChain(settings, verdict.rig, sensors)
+    host = ReplayHost([chain])
+    coverage, runaway, tally = (
+        Coverage(chain),
+        RunawayWatch(chain),
+        FollowingTally(chain.autopilot_finding),
+    )
+    host.each_tick += [coverage.tick, runaway.tick, tally.tick]
+    result = _play(recording, host, sensors, verdict, _odometry_stopped_at(series))
+
+    size = runaway.smallest_runaway()
+    result.add(blind_monitor(size, result.measured.imus), _missing_pose(host, coverage, verdict))
+    follows = _following(recording, result, tally)
+    smallest = Measured(size, why_not="it needs some seconds of poses after the latch")
+    if sensors.imus and not result.measured.imus:
+        smallest = Measured(why_not="no IMU is recorded")
+    measured = replace(result.measured, smallest_runaway=smallest, autopilot_follows=follows)
+    return replace(result, measured=measured)
+
+
+def _following(recording: Recording, verdict: Verdict, rehearsed: FollowingTally) -> Measured[bool]:
+    """Adds its finding to the verdict. The rehearsal's feed stands in for one not recorded."""
+    tally = recorded_following(recording, verdict.settings)
+    if tally is None:
+        if verdict.settings.autopilot.feed == "none":
+            return Measured(why_not="autopilot.feed is none")
+        if any(finding.changes is not None for finding in verdict.findings):
+            # The autopilot was fed other poses than those of this rehearsal.
+            return Measured(why_not="fix the findings, and record again")
+        tally = rehearsed
+    verdict.add(tally.finding())
+    return tally.follows()
+
+
+def _rehearsal_settings(recording: Recording, settings: Settings) -> Settings:
+    """A recording holds no service calls, and need not hold the arming."""
+    changes = {"latch.trigger": "auto"} if settings.latch.trigger == "service" else {}
+    armed_topic = settings.autopilot.armed_topic
+    if armed_topic and settings.resolve(armed_topic) not in recording.topics:
+        changes["autopilot.armed_topic"] = ""
+    return settings.changed(changes)
+
+
+def _play(
+    recording: Recording, host: ReplayHost, sensors: Sensors, verdict: Verdict, end: int | None
+) -> Verdict:
+    """Plays up to the receipt time `end`. Returns the verdict with what the IMUs showed."""
+    receivers, watches = host.receivers(recording), []
+    for imu in sensors.imus:
+        if imu.input.topic in receivers:
+            watches.append(watch := ImuWatch(imu))
+            receivers[imu.input.topic].append(watch.after_message)
     messages = recording.messages(receivers)
-    if series and _stands_once_the_odometry_ends(series[Source.ODOMETRY], series[Source.ATTITUDE]):
-        end = series[Source.ODOMETRY].port.receipt
+    if end:
         messages = takewhile(lambda message: message[1] <= end, messages)
     host.run(with_progress(messages, "rehearsal", recording.start, recording.end), receivers)
 
-    problem = chain.shortfall(host.now)
-    if not problem:
+    links = tuple(link for watch in watches if (link := watch.link()))
+    measured = replace(verdict.measured, imus=links)
+    result = replace(verdict, findings=list(verdict.findings), measured=measured)
+    result.add(*(refused(Source(i.spec.name), i.problem) for i in sensors.imus if i.problem))
+    return result
+
+
+def _missing_pose(host: ReplayHost, coverage: Coverage, earlier: Verdict) -> Finding | None:
+    """`replay`'s problems, as a finding."""
+    if not (problem := "; ".join(coverage.problems())):
         return None
-    if not settings.vins.topic:
-        return Finding(Kind.IMU_AXES, problem, "change the parameter that is named")
+    if any(gap.armed and gap.state is State.WAITING for gap in coverage.gaps):
+        fix = "start to record before arming, and arm only once mission/ready is true"
+        return Finding(Kind.ARMED_WITHOUT_POSE, problem, fix)
     failed = any(event.level is Level.ERROR for event in host.events)
-    if unfixed and not failed:
-        return None  # What was found already is reason enough for a missing latch or for silence.
-    if not failed and not any(event.kind == "latch" for event in host.events):
+    if earlier.unfixed and not failed:
+        return None  # The earlier findings explain it.
+    if not failed and not any(event.kind is EventKind.LATCH for event in host.events):
         detail = f"the aircraft never rests, and a latch in motion would tilt the frame ({problem})"
-        return Finding(Kind.NO_REST, detail, "let it stand for 3 s after VINS has started")
-    return Finding(Kind.ODOMETRY_FAULT, problem, "see the report of `replay`; check VINS's health")
+        return Finding(Kind.NO_REST, detail, "let it stand for 3 s after the odometry has started")
+    return Finding(Kind.ODOMETRY_FAULT, problem, "see the report of `replay`; check the odometry")
 
 
-def _stands_once_the_odometry_ends(odometry: Series, attitude: Series) -> bool:
-    """Then VINS was only stopped before the recorder, which is no fault."""
+def _odometry_stopped_at(series: Mapping[Source, Series] | None) -> int | None:
+    """Its last receipt time, if the aircraft stands from then on. That is no fault."""
+    if series is None:
+        return None
+    odometry, attitude = series[Source.ODOMETRY], series[Source.ATTITUDE]
     q = attitude.values[attitude.receipt > odometry.receipt[-1] + SET_DOWN_S]
     turns = np.linalg.norm(quat.increments(q[:1], q), axis=1)
-    return bool(len(q) and turns.max() < MAX_STANDING_TURN)
+    return odometry.port.receipt if len(q) and turns.max() < MAX_STANDING_TURN else None

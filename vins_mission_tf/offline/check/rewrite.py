@@ -1,4 +1,4 @@
-"""Settings as text."""
+"""Writes parameters as YAML."""
 
 import json
 from collections.abc import Mapping

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ... import wire
-from ...samples import Arming, Attitude, Imu, Odometry
+from ...samples import Arming, Attitude, AutopilotPose, Imu, Odometry
 from ..bags import Recording
 from ..peek import peek
 
@@ -38,9 +38,14 @@ ROLES = {
     ),
     "camera_imu.topic": Role(Imu, (f"({CAMERA}).*imu", f"({OTHER_SENSOR}).*imu"), "/sample$"),
     "autopilot.armed_topic": Role(
-        Arming, ("mavros/state$|vehicle_control_mode|armed",), "/mission/"
+        Arming, ("mavros/state$|vehicle_control_mode|armed|/ap/status$",), "/mission/"
+    ),
+    "autopilot.pose_topic": Role(
+        AutopilotPose, ("local_position/pose$|out/vehicle_odometry",), "/mission/"
     ),
 }
+# Left unset, these take the link's usual topic in flight, even if it was not recorded.
+OPTIONAL = ("autopilot.armed_topic", "autopilot.pose_topic")
 
 
 def candidates(recording: Recording, role: Role) -> dict[str, str]:

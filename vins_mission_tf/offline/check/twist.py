@@ -10,12 +10,13 @@ from .series import Series
 MIN_SPEED = 0.15  # m/s; below it, the direction of a velocity is mostly noise
 MIN_SAMPLES = 5
 MAX_MISFIT = 0.3  # of the speed
-STEP = 0.1  # s, to each side, over which the poses give a velocity
+STEP_S = 0.1  # the poses this long before and after a stamp give its velocity
 
 
 def twist_mistake(odometry: Series, R_SB: Rotation, claimed: str | None) -> Finding | None:
+    """`claimed` is `vins.twist_in`. Other axes are named only if they fit clearly better."""
     t, p, q, twist = odometry.t, *np.split(odometry.values, [3, 7], axis=1)
-    v_W = (quat.interpolate(t + STEP, t, p) - quat.interpolate(t - STEP, t, p)) / (2 * STEP)
+    v_W = (quat.interpolate(t + STEP_S, t, p) - quat.interpolate(t - STEP_S, t, p)) / (2 * STEP_S)
     speed = np.linalg.norm(v_W, axis=1)
     moving = (speed > MIN_SPEED) & twist.any(axis=1)
     if moving.sum() < MIN_SAMPLES:

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
 from .findings import Finding
+from .link import ImuLink
 
 T = TypeVar("T")
 
@@ -25,12 +26,16 @@ class Measurements:
     mount_xyz: Measured[tuple[float, ...]] = Measured()
     scale: Measured[float] = Measured()
     time_offset_s: Measured[float] = Measured()
+    smallest_runaway: Measured[float] = Measured()
+    """In m/s². The monitor would let a gentler one pass."""
+    autopilot_follows: Measured[bool] = Measured()
     latency_s: float | None = None
+    imus: tuple[ImuLink, ...] = ()
 
     @staticmethod
     def none(why_not: str) -> "Measurements":
         nothing: Measured[Any] = Measured(why_not=why_not)
-        return Measurements(nothing, nothing, nothing, nothing)
+        return Measurements(nothing, nothing, nothing, nothing, nothing, nothing)
 
 
 @dataclass

@@ -1,0 +1,141 @@
+"""The state of each IMU's link, and what it costs: the runaway that the monitor would miss."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...chains.alignment import AlignmentChain
+from ...chains.alignment.health import BLIND_RUNAWAY
+from ...chains.inertial import ImuFrontEnd
+from ...samples import SECOND
+from .findings import Finding, Kind
+
+# Figures are for the worst tenth of the time, so that one bad moment does not decide.
+WORST_PERCENTILE = 90
+# A flaw below these is not worth naming.
+NOTABLE_LOSS = 0.01
+NOTABLE_BURST_S = 0.1
+NOTABLE_VIBRATION = 1.0  # m/s²
+
+
+class _Histogram:
+    """Values to two decimals, so that its size does not grow with the recording."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[float] = Counter()
+
+    def add(self, value: float) -> None:
+        self._counts[round(value, 2)] += 1
+
+    def worst(self) -> float | None:
+        if not self._counts:
+            return None
+        values, counts = zip(*sorted(self._counts.items()), strict=True)
+        index = np.searchsorted(np.cumsum(counts), sum(counts) * WORST_PERCENTILE / 100)
+        return float(values[index])
+
+
+class ImuLink(NamedTuple):
+    """The field names are the keys of `check --json`."""
+
+    topic: str
+    rate_hz: float
+    lost: float
+    """The part of the time that lies in holes."""
+    longest_hole_s: float
+    burst_s: float
+    """How much later than the quickest sample the late ones arrive."""
+    vibration: float
+    """The noise of one sample, in m/s²."""
+    clipped: int
+    clock_steps: int
+
+    def flaws(self) -> Iterator[tuple[str, str]]:
+        """Each with its remedy."""
+        if self.lost > NOTABLE_LOSS:
+            holes = f"{self.lost:.0%} lost in holes of up to {self.longest_hole_s:.2f} s"
+            yield holes, "use a faster link, or send less over it"
+        if self.burst_s > NOTABLE_BURST_S:
+            yield f"bursts up to {self.burst_s:.2f} s late", "use a wired link, without buffering"
+        if self.vibration > NOTABLE_VIBRATION:
+            yield f"{self.vibration:.1f} m/s² of vibration", "balance the propellers, damp the IMU"
+        if self.clipped:
+            yield f"{self.clipped} clipped samples", "raise the IMU's range"
+        if self.clock_steps:
+            yield f"{self.clock_steps} clock steps", "synchronise the clocks before you start"
+
+    def describe(self) -> str:
+        flaws = ", ".join(flaw for flaw, _ in self.flaws()) or "no flaw seen"
+        return f"{self.topic} at {self.rate_hz:.0f} Hz: {flaws}"
+
+
+class ImuWatch:
+    """Counts what the nodes' own front end makes of one IMU."""
+
+    def __init__(self, imu: ImuFrontEnd) -> None:
+        self._imu = imu
+        self._stamp = self._gaps = self._clipped = self._clock_steps = 0
+        self._total_ns = self._lost_ns = self._longest_hole_ns = 0
+        self._last_step = imu.input.clock.last_step
+        self._least_delay_ns = math.inf
+        self._bursts, self._vibration = _Histogram(), _Histogram()
+
+    def after_message(self, raw: bytes, now: int) -> None:
+        imu, port = self._imu, self._imu.input
+        if port.stamp == self._stamp:
+            return
+        interval = port.stamp - self._stamp if self._stamp else 0
+        self._total_ns += interval
+        if port.gaps > self._gaps:
+            self._lost_ns += interval
+            self._longest_hole_ns = max(self._longest_hole_ns, interval)
+        if port.clock.last_step is not self._last_step:
+            self._clock_steps, self._least_delay_ns = self._clock_steps + 1, math.inf
+        self._stamp, self._gaps, self._last_step = port.stamp, port.gaps, port.clock.last_step
+        self._clipped += imu.clipped_stamp == port.stamp
+        self._least_delay_ns = min(self._least_delay_ns, port.clock.delay)
+        self._bursts.add((port.clock.delay - self._least_delay_ns) / SECOND)
+        if port.period:
+            self._vibration.add(imu.vibration / math.sqrt(port.period / SECOND))
+
+    def link(self) -> ImuLink | None:
+        if not self._total_ns:
+            return None
+        return ImuLink(
+            self._imu.input.topic,
+            round(self._imu.input.accepted * SECOND / self._total_ns, 1),
+            round(self._lost_ns / self._total_ns, 3),
+            round(self._longest_hole_ns / SECOND, 3),
+            self._bursts.worst() or 0.0,
+            self._vibration.worst() or 0.0,
+            self._clipped,
+            self._clock_steps,
+        )
+
+
+class RunawayWatch:
+    """Follows the monitor's own figure for the smallest runaway that it would see."""
+
+    def __init__(self, chain: AlignmentChain) -> None:
+        self._chain, self._sizes = chain, _Histogram()
+
+    def tick(self, now: int) -> None:
+        if (size := self._chain.smallest_runaway()) is not None:
+            self._sizes.add(size)
+
+    def smallest_runaway(self) -> float | None:
+        """In m/s². None if the monitor never had time to settle."""
+        return self._sizes.worst()
+
+
+def blind_monitor(smallest_runaway: float | None, links: Sequence[ImuLink]) -> Finding | None:
+    """As in the nodes, a rig that has no IMU at all is the user's own choice."""
+    if not links or smallest_runaway is None or smallest_runaway <= BLIND_RUNAWAY:
+        return None
+    causes = "; ".join(link.describe() for link in links)
+    detail = f"a runaway under {smallest_runaway:.1f} m/s² would pass the monitor. {causes}"
+    remedies = dict.fromkeys(remedy for link in links for _, remedy in link.flaws())
+    return Finding(Kind.IMU_LINK, detail, "; ".join(remedies) or "stream the IMU at a higher rate")
