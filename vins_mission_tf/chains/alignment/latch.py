@@ -18,6 +18,9 @@ NEW_PLACE, NEW_HEADING = 0.05, math.radians(2)  # m, rad
 LONG_REST = 4 * SECOND
 
 _ATTITUDE_BEHIND = Obstacle(Cause.COLLECTING, "waiting for the attitude to catch up")
+_WAS_FLYING = Obstacle(
+    Cause.WAS_FLYING, "the aircraft may still be flying; land it, or call mission/relatch"
+)
 
 
 class Latcher:
@@ -123,7 +126,7 @@ class Latcher:
         if not (poses and self._motion.cause is Cause.MOVING):
             return self._motion
         if self._sensors.arming.armed(now) is not False:
-            return self._motion
+            return _WAS_FLYING if self.was_flying else self._motion
         # A disarmed aircraft cannot be hovering, so it need not be still.
         poses = thinned(poses)
         if too_fast := haste(poses):
@@ -154,8 +157,7 @@ class Latcher:
             reason = port.silence(now) if not port.heard_within(SECOND, now) else "not connected"
             return Obstacle(Cause.ARMING_UNKNOWN, f"not known to be disarmed: {reason}")
         if armed is None and self.was_flying and not self.surely_landed(now):
-            detail = "the aircraft may still be flying; land it, or call mission/relatch"
-            return Obstacle(Cause.WAS_FLYING, detail)
+            return _WAS_FLYING
         automatic = armed is False if lost else self._trigger == "auto"
         if not (self.requested or automatic or self._provisional):
             return Obstacle(Cause.NOT_REQUESTED, "at rest; call mission/relatch")
