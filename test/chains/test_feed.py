@@ -204,3 +204,15 @@ def test_poses_too_old_for_the_autopilot_are_not_ready(feed, latency, overrides,
     run = start(scene, feed, **overrides).feed(part(scene.streams(), 0, 3))
     assert run.sent["ready"][-1] is ready
     assert "the odometry is late" in run.status().message
+
+
+def test_a_break_in_the_link_in_flight_is_no_reboot():
+    scene = Scene(
+        position=lambda t: np.outer(ramp(t, 2, 3), (1, 0, 0)), duration=9, sensors=SENSORS
+    )
+    data = scene.streams() | local_poses(scene, lambda t: scene.position(t) * 0.8)
+    for topic in ("/mavros/imu/data", "/mavros/imu/data_raw"):
+        data[topic] = without(data[topic], 4, 7)
+    sent = start(scene, "px4").feed(data).sent[PX4_FEED]
+    assert seconds(sent[-1].stamp) > 8.5
+    assert_on_track(scene, sent)

@@ -202,3 +202,20 @@ def test_a_recording_can_start_in_the_frame_that_was_flown():
     run.feed(part(DATA, 8))
     assert_on_track(FLIGHT, run.sent["odometry"], yaw=-30)
     assert run.sent["frame_count"] == [3]
+
+
+@pytest.mark.parametrize(
+    ("fault", "outage", "words"),
+    [("turn", 1, "turned by 30°"), ("jump", 1, "3.0 m from where"), ("none", 11, "11 s old")],
+)
+def test_far_from_the_origin_a_restart_is_unlikely_but_the_world_must_still_fit(
+    fault, outage, words
+):
+    scene = Scene(position=move((8, 0, 2), 1.5, 5), duration=18, sensors=SENSORS)
+    data = shaken(scene.streams())
+    change = {"none": Pose(), "jump": Pose((3, 0, 0)), "turn": pose_of((0, 0, 0), rpy(0, 30, 0))}
+    moved = changed(data["/odometry"], lambda s: s._replace(pose=s.pose @ change[fault]))
+    later = part(data | {"/odometry": moved}, 0, 6 + outage + 0.8)
+    _, second = restarted(scene, data, 6, outage, later)
+    assert not second.sent["odometry"]
+    assert words in second.events("warning")[0].detail

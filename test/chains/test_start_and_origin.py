@@ -161,3 +161,29 @@ def test_resting_on_a_surveyed_pad_is_not_being_away_from_it():
 def test_contradictory_settings(overrides, words):
     with pytest.raises(InputError, match=words):
         AlignmentChain(Scene().settings(**overrides))
+
+
+def test_a_rocking_latch_stays_once_the_aircraft_has_been_armed():
+    scene = Scene(attitude=rocking(2, 0.5, until=6), duration=9)
+    run = Run(scene.settings()).feed(scene.streams() | arming((0, False), (4, True), (7, False)))
+    assert len(run.events("latch")) == 1
+
+
+def test_a_rocking_latch_waits_until_the_odometry_has_proved_itself():
+    scene = Scene(attitude=rocking(2, 0.5), sensors=SENSORS)
+    run = Run(scene.settings()).feed(part(scene.streams() | DISARMED, 0, 1.9))
+    assert "checking the odometry against the IMU" in run.status().message
+
+
+def test_no_rocking_latch_while_the_aircraft_speeds_up():
+    scene = Scene(position=lambda t: np.outer(t * t / 2, (1, 0, 0)), attitude=rocking(1, 1))
+    run = Run(scene.settings()).feed(scene.streams() | DISARMED)
+    assert not run.events("latch")
+    assert "accelerates at 1.0" in run.status().message
+
+
+def test_rocking_shows_a_mount_that_is_wrong_about_the_vertical():
+    scene = Scene(attitude=lambda t: rpy(4 * np.sin(2 * np.pi * t), 0, 0), mount_rpy=(0, 0, 90))
+    run = Run(scene.settings(mount__rpy_deg=(0, 0, 0))).feed(scene.streams() | DISARMED)
+    assert not run.events("latch")
+    assert "check mount.rpy_deg" in run.status().message

@@ -1,10 +1,11 @@
 """When a mission frame may be made."""
 
 import math
+from collections.abc import Sequence
 
 from ...geometry import Pose
 from ...ports import StampedInput
-from ...samples import SECOND, Odometry
+from ...samples import SECOND, Odometry, StampedPose
 from ...settings import Rig, Settings
 from ..history import MAX_ATTITUDE_GAP
 from ..sensors import UNRELATED, Sensors, clock_problem
@@ -119,23 +120,31 @@ class Latcher:
             if not poses or self.window.motion(poses):
                 return _ATTITUDE_BEHIND
             return self._levelling.measure(thinned(poses), at_rest=True)
-        if self._motion.cause is Cause.MOVING and self._anywhere:
+        moving, disarmed = (
+            self._motion.cause is Cause.MOVING,
+            self._sensors.arming.armed(now) is False,
+        )
+        if moving and self._anywhere:
             return unproven or self.instant()
-        if unproven and unproven.cause is not Cause.UNPROVEN:
-            return unproven
-        if not (poses and self._motion.cause is Cause.MOVING):
-            return self._motion
-        if self._sensors.arming.armed(now) is not False:
-            return _WAS_FLYING if self.was_flying else self._motion
-        # A disarmed aircraft cannot be hovering, so it need not be still.
-        poses = thinned(poses)
+        if moving and disarmed and poses:
+            latch = self._measure_rocking(thinned(poses), now)
+        else:
+            latch = _WAS_FLYING if moving and self.was_flying else self._motion
+        if isinstance(latch, Latch):
+            return unproven or latch
+        # A wrong mount also looks like a runaway, and a runaway also looks like motion.
+        failed = unproven and unproven.cause is not Cause.UNPROVEN
+        return unproven if unproven and failed and latch.cause is not Cause.MOUNT else latch
+
+    def _measure_rocking(self, poses: Sequence[StampedPose], now: int) -> Latch | Obstacle:
+        """A disarmed aircraft cannot be hovering, so it need not be still."""
         if too_fast := haste(poses):
             return Obstacle(Cause.MOVING, f"the aircraft is not at rest: it {too_fast}")
         rocks = sway([pose.R for _, pose in poses]) > MAX_SWAY
         if not rocks and self._sensors.still_since(poses[0].stamp, now):
             # No other sensor feels this motion, so it may be the odometry's drift.
             return self._motion
-        return unproven or self._levelling.measure(poses, at_rest=False)
+        return self._levelling.measure(poses, at_rest=False)
 
     def instant(self) -> Latch | Obstacle:
         """From the newest pose that the attitude covers."""
