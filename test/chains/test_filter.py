@@ -8,9 +8,11 @@ from numpy.testing import assert_allclose
 
 from support.faulty import cruise, put
 from support.scene import changed, part, rpy, stamp, without
+from vins_mission_tf.chains.alignment.monitor.bank import PoseTest
 from vins_mission_tf.chains.alignment.monitor.filter import Filter
 from vins_mission_tf.chains.alignment.monitor.jitter import Jitter
 from vins_mission_tf.chains.alignment.monitor.kalman import Kalman
+from vins_mission_tf.chains.alignment.monitor.probation import Probation
 from vins_mission_tf.chains.sensors import Sensors
 from vins_mission_tf.geometry import Pose
 from vins_mission_tf.offline.simulation import in_order, links
@@ -124,6 +126,29 @@ def test_a_jolt_that_only_the_faster_imu_felt_widens_the_slower_ones_filter():
         added.append(added_variances(sensors_after(scene, data))[V])
     # The jolt is a change of 25 m/s² · 5 ms, shared among three axes.
     assert added[1] - added[0] == pytest.approx((25 / 200) ** 2 / 3, rel=0.05)
+
+
+def test_the_faster_imus_usual_vibration_is_no_jolt():
+    scene = scene_with(("flight", "camera"))
+    data = put(scene.streams(), 0, links.thinned(4), topic=FLIGHT_IMU)
+    data = put(data, 1.2, links.vibration(3.0), topic=CAMERA_IMU)
+    assert added_variances(sensors_after(scene, data))[V] == pytest.approx(0.03**2 * DT)
+
+
+@pytest.mark.parametrize(
+    ("to_pose", "limit", "outvotes"), [(0.1, 0.5, True), (0.1, 5.0, False), (-0.6, 0.5, False)]
+)
+def test_only_a_certain_coast_that_fits_the_pose_outvotes_another(to_pose, limit, outvotes):
+    def off_by(metres, limit):
+        return PoseTest(np.array([metres, 0, 0, 0, 0, 0]), np.full(6, limit**2))
+
+    assert off_by(to_pose, limit).contradicts(off_by(1.0, 0.5)) == outvotes
+
+
+def test_a_probation_is_extended_once_while_an_alarm_is_near():
+    probation = Probation(stamp(0), 10**9, Pose(), None)
+    ends = [[probation.is_over(stamp(t), near) for t in (0.9, 1.0, 2.0)] for near in (False, True)]
+    assert ends == [[False, True, True], [False, False, True]]
 
 
 @pytest.mark.parametrize("level", [True, False])

@@ -290,3 +290,34 @@ def test_a_node_restarted_in_flight_takes_no_steady_acceleration_for_bias(heard)
     t, a = run.acceleration("flight_imu")
     assert len(t) > 500
     assert_allclose(a, [(0.8, 0, 0)] * len(t), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("origin", "frame_yaw"),
+    [({"origin__axes": "enu"}, 0), ({"origin__axes": "north"}, 90), ({"origin__yaw_deg": 25}, 35)],
+)
+def test_without_vins_the_frame_follows_the_origins_parameters(origin, frame_yaw):
+    scene = turning(("attitude", "flight"), duration=5)
+    run = Run(scene.settings(**origin)).feed(scene.streams())
+    assert error(run, scene, "flight_imu", frame_yaw) < 0.02
+
+
+@pytest.mark.parametrize(("every", "wakes"), [(1, False), (2, False), (4, True)])
+def test_the_cameras_imu_wakes_the_process_only_without_a_fast_flight_imu(every, wakes):
+    scene = Scene(sensors=NO_VINS, duration=3)
+    data = scene.streams()
+    data[FLIGHT_IMU] = without(data[FLIGHT_IMU], 2)[::every]
+    run = Run(scene.settings()).feed(part(data, 0, 2))
+    ports = {port.topic: port for port in run.host.inputs}
+    assert (ports[FLIGHT_IMU].urgent, ports[CAMERA_IMU].urgent) == (True, wakes)
+    run.feed(part(data, 2))
+    assert ports[CAMERA_IMU].urgent
+
+
+def test_a_gyro_in_degrees_is_refused():
+    scene = Scene(sensors=("attitude", "flight"), duration=2)
+    data = scene.streams()
+    data[FLIGHT_IMU] = changed(data[FLIGHT_IMU], lambda s: s._replace(rate=(0.5, 0.0, 0.0)))
+    run = Run(scene.settings()).feed(data)
+    assert "is it in rad/s?" in run.status("imu_node").message
+    assert not run.sent["flight_imu/acceleration"]

@@ -143,6 +143,34 @@ def test_a_jump_of_the_attitude_alone_is_taken_out():
     assert max(sample.pose.R.angle() for sample in run.sent["odometry"]) < 0.01
 
 
+def test_a_restart_close_to_the_origin_is_not_taken_for_a_healthy_step():
+    scene = cruise(position=lambda t: np.outer(ramp(t, 2, 4), (0.1, 0, 0)))
+    run = fly(scene, put(scene.streams(), 7, restart(0.3, True)))
+    assert (len(run.events("reset")), worst_error(run, scene) < 0.02) == (1, True)
+
+
+def test_a_slide_is_not_taken_back_when_the_coast_has_grown_uncertain():
+    scene = cruise(duration=14)
+    run = fly(scene, put(scene.streams(), 5, links.holes(0.4), runaway(NORTH, speed=0.8)))
+    assert (last_pose(run) < 5, kinds(run)[-1]) == (True, "lost")
+
+
+def test_an_odometry_that_comes_back_turning_is_not_taken_back():
+    def turning(sample, t, _):
+        return sample._replace(pose=Pose(sample.pose.p, Rotation.from_yaw(1 + 0.3 * t)))
+
+    scene = cruise(position=lambda t: np.outer(ramp(t, 2, 4), (0, 0, 1)))
+    assert last_pose(fly(scene, put(scene.streams(), 5, links.holes(0.4), links.each(turning)))) < 5
+
+
+def test_a_second_failure_soon_after_the_first_gets_a_longer_probation():
+    scene = cruise(duration=17)
+    wander = shifted(NORTH, lambda t: 1.2 * (ease(t, 0, 1.2) + ease(t, 5, 6.2)))
+    intervals = np.diff(fly(scene, put(scene.streams(), 5, wander)).track()[0])
+    first, second = intervals[intervals > 0.5]
+    assert second - first == pytest.approx(2, abs=0.3)
+
+
 def test_an_odometry_that_stays_away_is_lost():
     scene = cruise(duration=18)
     data = scene.streams()
@@ -187,6 +215,12 @@ def test_without_an_imu_a_brisk_flight_passes_and_the_velocity_is_derived():
 def test_without_an_imu_an_impossible_motion_is_not_published(fault, limit):
     scene = cruise(())
     assert worst_error(fly(scene, put(scene.streams(), 6, fault)), scene) < limit
+
+
+def test_without_an_imu_an_odometry_that_comes_back_above_max_speed_stays_out():
+    scene = cruise(())
+    data = put(scene.streams(), 5, links.holes(1.5), runaway(NORTH, speed=7.0))
+    assert last_pose(fly(scene, data, guard__max_speed=5)) < 5
 
 
 def test_without_an_imu_a_dropout_in_the_same_world_is_got_over():
@@ -259,6 +293,35 @@ def test_the_fast_odometry_stops_while_the_gyro_clips():
     truth = scene.attitude(seconds(np.array([sample.stamp for sample in fast]))).as_quat()
     errors = [s.pose.R.angle_to(Rotation(*q)) for s, q in zip(fast, truth, strict=True)]
     assert (math.degrees(max(errors)) < 3, last_pose(run)) == (True, pytest.approx(8.9))
+
+
+def test_the_fast_odometry_stops_while_the_accelerometer_clips():
+    scene = cruise(position=lambda t: np.outer(ramp(t, 6, 6.3) - ramp(t, 6.3, 9), (0, 0, 10)))
+    data = put(scene.streams(), 0, links.clipped(4 * G, 99), topic=FLIGHT_IMU)
+    times = fly(scene, data).track("fast_odometry")[0] - stamp(0) / 1e9
+    assert not any((times > 6.12) & (times < 6.2))
+    assert times[-1] > 8.9
+
+
+def test_a_gyro_spike_does_not_reach_the_fast_odometry():
+    spike = links.each(lambda s, _, index: s if index else s._replace(rate=(0.0, 0.0, 10.0)))
+    scene = cruise()
+    data = put(scene.streams(), 0, links.thinned(4), topic=FLIGHT_IMU)
+    fast = fly(scene, put(data, 6.07, spike, topic=FLIGHT_IMU)).sent["fast_odometry"]
+    assert math.degrees(max(sample.pose.R.angle() for sample in fast)) < 1
+
+
+def test_the_fast_odometry_outlives_the_last_pose_by_no_more_than_the_timeout():
+    scene = cruise(duration=6)
+    run = fly(scene, put(scene.streams(), 5, links.holes(math.inf)), guard__timeout=0.21)
+    assert 0.2e9 < run.sent_at["fast_odometry"][-1] - run.sent_at["odometry"][-1] <= 0.21e9
+
+
+def test_the_fast_odometry_does_not_follow_an_imu_that_is_stamped_far_ahead():
+    scene = cruise(position=move((0, 0, 0)), duration=5)
+    data = put(scene.streams(), 0, links.clock_step(0.8), topic=FLIGHT_IMU)
+    run = fly(scene, put(data, 0, links.clock_step(0.8), topic=ATTITUDE))
+    assert (last_pose(run), run.sent["fast_odometry"]) == (pytest.approx(4.9), [])
 
 
 # Clocks.

@@ -101,7 +101,7 @@ class AlignmentChain(Chain):
         return self._attitude_watch.degrees() if self.state is State.READY else {}
 
     def test_ratio(self) -> float | None:
-        """The monitor's worst, while it follows the odometry. Above 1 is an accusation."""
+        """The monitor's worst, while it follows the odometry. Above 1, the pose fails."""
         return self._monitor.bank.ratio if self._monitor and self._frames.X_MO else None
 
     def smallest_runaway(self) -> float | None:

@@ -117,7 +117,7 @@ class Health:
                 warnings[f"{imu.spec.name} outvoted"] = (
                     f"{imu.spec.topic} is outvoted: the odometry and the other IMU agree against it"
                 )
-        if (best := monitor.bank.sharpest()).least_scale_error() > MAX_SCALE_ERROR:
+        if (best := monitor.bank.most_certain()).least_scale_error() > MAX_SCALE_ERROR:
             warnings["scale"] = f"the odometry's scale is {best.scale:.2f}; check its calibration"
         judged = any(imu.works(now) for imu in self._sensors.imus)
         if judged and (size := self.smallest_runaway(monitor) or 0.0) > BLIND_RUNAWAY:

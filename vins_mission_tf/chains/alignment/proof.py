@@ -53,4 +53,4 @@ def _old_enough(monitor: Monitor) -> bool:
 
 def _proven(monitor: Monitor) -> bool:
     """A fresh filter is slow to fail, so a test ratio that is already high must fall first."""
-    return _old_enough(monitor) and not (monitor.doubt or monitor.bank.nearly_accused())
+    return _old_enough(monitor) and not (monitor.doubt or monitor.bank.near_alarm())

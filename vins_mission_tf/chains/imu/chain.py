@@ -5,9 +5,13 @@ from ...samples import SECOND, Arrow, Attitude, EventKind, Level, MissionFrame, 
 from ...settings import Rig, Settings
 from ..chain import Chain, Every
 from ..history import MAX_ATTITUDE_GAP
+from ..inertial import MAX_GAP
 from ..sensors import FRAME_TOPIC, UNRELATED, Sensors, clock_problem
 from .channel import Channel
 from .compass import Compass
+
+# The camera's samples may wait this long for the flight IMU's next: that of 100 Hz, with a margin.
+MAX_WAIT = SECOND // 95
 
 
 class ImuChain(Chain):
@@ -32,7 +36,9 @@ class ImuChain(Chain):
                 delivery=Delivery.LATCHED,
             )
         )
-        self._compass = Compass(not settings.vins.topic, self._report_steady)
+        self._compass = Compass(
+            None if settings.vins.topic else settings.origin, self._report_steady
+        )
         self._channels = [Channel(self, imu, self._compass, sensors.clock) for imu in sensors.imus]
         self._reboots = 0
         self._warning_timer, self._tenth_timer = Every(SECOND), Every(SECOND // 10)
@@ -67,9 +73,17 @@ class ImuChain(Chain):
         if self._tenth_timer.due(now):
             for channel in self._channels:
                 channel.tune()
+            self._choose_wakeups(now)
             if self._arrows.wanted():
                 self._arrows.send([a for channel in self._channels for a in channel.arrow(now)])
         super().tick(now)
+
+    def _choose_wakeups(self, now: int) -> None:
+        """Waking the process costs more than a sample does, so one fast IMU does it for both."""
+        first, *others = self._sensors.imus
+        fast = first.input.heard_within(MAX_GAP, now) and first.input.period < MAX_WAIT
+        for imu in others:
+            imu.wake_for(self.name, not fast)
 
     def _problems(self, now: int) -> dict[str, tuple[Level, str]]:
         return {channel.imu.spec.name: self._problem(channel, now) for channel in self._channels}

@@ -12,6 +12,7 @@ from ...geometry.conventions import heading_of
 from ...geometry.rotation import wrap
 from ...geometry.vector import norm
 from ...samples import SECOND, Attitude, EventKind, Level, MissionFrame
+from ...settings.mission import Origin
 from ..history import History, attitude_at
 from ..inertial import ImuFrontEnd
 
@@ -28,9 +29,9 @@ Report = Callable[..., None]
 
 
 class Compass:
-    def __init__(self, own_frame: bool, report: Report) -> None:
-        """With `own_frame`, the first attitude latches the heading; else VINS steers it."""
-        self._own_frame, self._report = own_frame, report
+    def __init__(self, origin: Origin | None, report: Report) -> None:
+        """With an `origin`, the first attitude latches the heading. Without, VINS steers it."""
+        self._origin, self._report = origin, report
         self._pending: deque[Attitude] = deque(maxlen=2000)
         self.steady: History[Attitude] = History()
         self._last: Attitude | None = None
@@ -75,8 +76,8 @@ class Compass:
         self.steady.add(Attitude(stamp, R_KB))
         if self._frame:
             self._steer()
-        elif self._own_frame and self.R_MK is None:
-            self.R_MK = Rotation.from_yaw(-R_KB.yaw())
+        elif self._origin and self.R_MK is None:
+            self.R_MK = Rotation.from_yaw(self._origin.yaw(heading_of(R_AB)) - R_KB.yaw())
             heading = math.degrees(heading_of(R_AB))
             detail = f"new mission frame: heading {heading:.1f}°"
             self._report(stamp, Level.OK, EventKind.LATCH, detail, heading_deg=heading)

@@ -24,7 +24,7 @@ _SQUARED_GATES = np.array([GATE**2] * 3 + [ATTITUDE_GATE**2] * 3)
 _SUM_HALVES = np.repeat(np.eye(2), 3, axis=0)
 
 
-class Test(NamedTuple):
+class PoseTest(NamedTuple):
     """A pose against a coast, or against many: six residuals, and the squares of their limits."""
 
     residual: Array
@@ -34,10 +34,10 @@ class Test(NamedTuple):
         """The test ratios of the position and of the attitude. Above 1, the pose fails."""
         return np.asarray((self.residual * self.residual / self.limits) @ _SUM_HALVES)
 
-    def contradicts(self, other: "Test") -> bool:
+    def contradicts(self, other: "PoseTest") -> bool:
         """Whether this coast fits the pose, and is certain enough to rule out the other coast."""
         to_pose = self.ratios().max()
-        to_other = Test(self.residual - other.residual, self.limits).ratios().max()
+        to_other = PoseTest(self.residual - other.residual, self.limits).ratios().max()
         return bool(to_pose < 1 and math.sqrt(to_other) - math.sqrt(to_pose) > 0.5)
 
 
@@ -52,7 +52,7 @@ class _Voter:
     def __init__(self, filter: Filter, floors: Array) -> None:
         self.filter, self._floors = filter, floors
         self.pending: deque[tuple[int, Pose, Vector]] = deque()
-        self._tests = Test(np.zeros((1 + COASTS, 6)), np.full((1 + COASTS, 6), np.inf))
+        self._tests = PoseTest(np.zeros((1 + COASTS, 6)), np.full((1 + COASTS, 6), np.inf))
         self.ratios = self._tests.ratios()
         self.ratio = 0.0
 
@@ -65,7 +65,7 @@ class _Voter:
             filter.step_by(step)
         innovation = filter.innovation(X_OB)
         limits = _SQUARED_GATES * kalman.variances[:, MEASURED] + self._floors
-        self._tests = Test(innovation - kalman.offsets[:, MEASURED], limits)
+        self._tests = PoseTest(innovation - kalman.offsets[:, MEASURED], limits)
         self.ratios = ratios = self._tests.ratios()
         if kalman.steps.any():
             # Steps are measured without the IMU's noise, so their sum has a fixed limit.
@@ -76,8 +76,8 @@ class _Voter:
             filter.update(innovation)
         return X_OB
 
-    def test_of(self, row: int) -> Test:
-        return Test(self._tests.residual[row], self._tests.limits[row])
+    def test_of(self, row: int) -> PoseTest:
+        return PoseTest(self._tests.residual[row], self._tests.limits[row])
 
 
 class FilterBank:
@@ -97,16 +97,16 @@ class FilterBank:
         """The worst test ratio of the last pose."""
         return max(voter.ratio for voter in self._voters.values())
 
-    def too_vague(self) -> bool:
+    def position_unknown(self) -> bool:
         """Whether no filter knows the position well enough to carry the frame on."""
         variances = (filter.kalman.variances[0, POSITION].mean() for filter in self.filters)
         return bool(min(variances) > MAX_BRIDGE_ERROR**2)
 
-    def nearly_accused(self) -> bool:
+    def near_alarm(self) -> bool:
         """Whether the position is over half-way to the gate."""
         return any(voter.ratios[:, 0].max() > 0.5**2 for voter in self._voters.values())
 
-    def sharpest(self) -> Filter:
+    def most_certain(self) -> Filter:
         """The filter that knows the velocity best, of those that keep up with the poses."""
         voters = self._voters.values()
         return min(voters, key=lambda v: (len(v.pending), v.filter.velocity_variance)).filter
@@ -158,13 +158,13 @@ class FilterBank:
             if (reach := self._reach(filter, stamp, now)) - filter.stamp > FILTER_PERIOD // 2:
                 filter.advance(reach)
 
-    def judge(self, stamp: int, X_OB: Pose) -> tuple[Filter, Test]:
+    def judge(self, stamp: int, X_OB: Pose) -> tuple[Filter, PoseTest]:
         """While all coast: the most certain filter that is not outvoted, and its test of a pose."""
         tests = []
         for filter in self.filters:
             (p, R), variances = filter.expect(stamp).motion.X, filter.kalman.variances[0, MEASURED]
             residual = np.array(sub(X_OB.p, p) + (X_OB.R @ R.inverse()).as_vector())
-            tests.append((filter, Test(residual, _SQUARED_GATES * variances + self._floors)))
+            tests.append((filter, PoseTest(residual, _SQUARED_GATES * variances + self._floors)))
         standing = [
             (f, test) for f, test in tests if not any(t.contradicts(test) for _, t in tests)
         ]

@@ -12,6 +12,7 @@ from ....samples import SECOND, EventKind, Odometry, StampedPose, nanoseconds
 from ....settings import Rig
 from ....settings.guard import Guard
 from ...inertial import ImuFrontEnd
+from ...inertial.front_end import MAX_TURN_AT_REST
 from ...sensors import Sensors
 from .bank import FilterBank
 from .faults import Doubt, Fault
@@ -28,23 +29,15 @@ from .model import (
 )
 from .parking import Parking
 from .predictor import Motion, Predictor
-from .recovery import Comeback, Recovery, Source
+from .probation import Probation
+from .recovery import Recovery, Source
 from .steps import Step, StepGate
 
 AFTER_A_GAP = Doubt(Fault.GAP, "it is being checked after a gap")
 
 
-class _Probation(NamedTuple):
-    """The odometry is followed again, but not published yet. `X_OW` is as it was before."""
-
-    start: int
-    length: int
-    X_OW: Pose
-    comeback: Comeback
-
-
 class _Change(NamedTuple):
-    """How a pose differs from where one filter expects the last one to lead."""
+    """How the step from the last pose to this one differs from the step that a filter expects."""
 
     expected: Motion
     residual: Vector
@@ -70,22 +63,27 @@ class Monitor:
         self.X_OW = X_OW
         self.stamp, self.motion = first.stamp, Motion(X_OW @ first.pose, ZERO, ZERO)
         """The last pose that was followed."""
-        self.started = self.followed_since = self._heard = self._queued = first.stamp
+        self.started = self.followed_since = first.stamp
+        self._heard = self._queued = first.stamp
+        """The stamps of the last new pose, and of the last that was given to the filters."""
         self.bank = FilterBank(sensors, self._level, limits.max_step, self.stamp, self.motion.X)
         self.doubt: Doubt | None = None
         self.lost = ""
-        self.seen_wrong = self.rewound = False
+        self.seen_wrong = False
+        """Whether the odometry has failed, and has neither recovered nor restarted since."""
+        self.rewound = False
+        """Whether it is lost because time went back, as when a bag loops."""
         self.velocity_variance = 0.0
         self.position_variance = self.heading_variance = 0.0
-        """What bridges have added to the frame."""
+        """What bridged jumps and restarts have added to the frame."""
         self.second_source = 0
         """When a pose of a second publisher was last dropped."""
         self._recovery: Recovery | None = None
-        self._probation: _Probation | None = None
+        self._probation: Probation | None = None
         self._steps, self._parking = StepGate(), Parking(sensors)
         self._previous = Source(first.stamp, Pose(), first.pose)
         self._resting = False
-        self._accused = 0
+        self._last_failure = 0
 
     def update(self, pose: Source, port: StampedInput[Odometry], now: int) -> bool:
         """Whether the pose may be published. `motion` then holds it."""
@@ -97,14 +95,11 @@ class Monitor:
             return False
         if pose.X_WS == previous.X_WS and self._moves(pose.stamp, now):
             if silence > gap:
-                self._hold(Doubt(Fault.FROZEN, "it repeats one pose while the aircraft moves"))
-                if not self._coast(pose.stamp, now) and self.bank.too_vague():
-                    self.seen_wrong = True
-                    self._lose("no IMU can carry the pose any longer")
+                self._on_frozen(pose.stamp, now)
             return False
         self._heard = pose.stamp
         if silence > gap:
-            self._hold(AFTER_A_GAP).after_gap(self._unheard(pose.stamp - silence, pose.stamp))
+            self._hold(AFTER_A_GAP).after_gap(self._unheard_s(pose.stamp - silence, pose.stamp))
         elif pose.stamp - self.stamp > gap:
             self._hold(AFTER_A_GAP)
         # After a pause, the filters may have coasted past poses that were waiting in a queue.
@@ -114,8 +109,9 @@ class Monitor:
         followed = self._recover(pose, now) if self._recovery else self._follow(pose, previous, now)
         if self.X_OW is not X_OW or (self.doubt and self.doubt.fault is Fault.JUMP):
             self._check_for_time_leap(port)
-        if followed and self._probation and not self.lost:
-            self._review_probation(self._probation, now)
+        probation = self._probation if followed and not self.lost else None
+        if probation and probation.is_over(self.stamp, self.bank.near_alarm()):
+            self._end_probation(probation, now)
         return followed and not (self.doubt or self.lost)
 
     def tick(self, now: int) -> None:
@@ -131,7 +127,7 @@ class Monitor:
                 self._lose("it was away for too long")
 
     def note_rest(self, resting: bool, now: int) -> None:
-        """Call a few times a second with what the odometry's last second shows."""
+        """Call a few times a second, with whether the odometry has been still for a second."""
         self._resting = resting
         for filter in self.bank.filters if resting else ():
             filter.note_rest()
@@ -154,13 +150,21 @@ class Monitor:
             return None
         return predictor.through(self.motion.X, filter.expect(self.stamp).motion.X)
 
+    def _on_frozen(self, stamp: int, now: int) -> None:
+        self._hold(Doubt(Fault.FROZEN, "it repeats one pose while the aircraft moves"))
+        parked = self._coast(stamp, now)
+        if not parked and self.bank.position_unknown():
+            self.seen_wrong = True
+            self._lose("the IMUs have lost track of the position")
+
     def _follow(self, pose: Source, previous: Source, now: int) -> bool:
         """Each pose must continue the last one. The filters then test ten a second."""
-        X_OB, filter = self.X_OW @ pose.X_WB, self.bank.sharpest()
+        X_OB, filter = self.X_OW @ pose.X_WB, self.bank.most_certain()
+        # Smaller steps are left to the filters. The difference of two poses has √2 of the jitter.
         limit = max(self._limits.max_step / 4, GATE * math.sqrt(2) * filter.jitter.sigma)
         change = self._change(filter, pose.stamp, X_OB)
         if change.turned or norm(change.residual) > limit:
-            # The IMU that was sharpest until now may just have clipped.
+            # The most certain IMU may just have clipped, so the others are asked too.
             changes = (self._change(filter, pose.stamp, X_OB) for filter in self.bank.filters)
             change = min(changes, key=lambda one: (one.turned, norm(one.residual)))
         expected, residual, sigma, angle, turned = change
@@ -174,7 +178,7 @@ class Monitor:
             return False
 
         if (place := self._parking.certain(now)) and math.dist(X_OB.p, place.p) > MAX_DRIFT:
-            self._hold(Doubt(Fault.DRIFT, "it runs away while the aircraft is parked"))
+            self._hold(Doubt(Fault.DRIFT, "it drifts while the aircraft is parked"))
             return False
         if step is not Step.CONFIRMED:
             return self._take(pose.stamp, X_OB, ZERO, expected, now)
@@ -197,13 +201,14 @@ class Monitor:
     def _take(
         self, stamp: int, X_OB: Pose, step: Vector, expected: Motion | None, now: int
     ) -> bool:
+        """Follows a pose, if it passes. Without `expected`, it goes to the filters at once."""
         if expected is None or stamp - self._queued > FILTER_PERIOD * 0.9:
             self._queued, expected = stamp, None
             self.bank.add(stamp, X_OB, step)
             if not self._test(now):
                 return False
-        filter = self.bank.sharpest()
-        _, v, rate_B = expected or filter.expect(stamp)[0]
+        filter = self.bank.most_certain()
+        _, v, rate_B = expected or filter.expect(stamp).motion
         if norm(v) > self._limits.max_speed:
             self._hold(Doubt(Fault.RUNAWAY, f"{norm(v):.0f} m/s is above guard.max_speed"))
             return False
@@ -220,13 +225,13 @@ class Monitor:
         return True
 
     def _test(self, now: int) -> bool:
-        """Lets the filters test the poses that they can. False if one is accused."""
-        accusation = None if self._recovery else self.bank.follow(now)
-        if accusation:
+        """Lets the filters test the poses that wait for them. False if one fails."""
+        alarm = None if self._recovery else self.bank.follow(now)
+        if alarm:
             if not self._probation:
-                self.bank.fall_back(accusation.coast_start)
-            self._hold(accusation.doubt)
-        return accusation is None
+                self.bank.fall_back(alarm.coast_start)
+            self._hold(alarm.doubt)
+        return alarm is None
 
     def _hold(self, doubt: Doubt) -> Recovery:
         """Holds the poses back. The first cause that is more than a gap is the one reported."""
@@ -240,38 +245,36 @@ class Monitor:
         return self._recovery
 
     def _recover(self, pose: Source, now: int) -> bool:
+        """Whether the odometry is followed again from this pose on."""
         recovery, doubt = self._recovery, self.doubt
         assert recovery
         assert doubt
         parked = self._coast(pose.stamp, now)
         comeback = recovery.consider(pose, self.X_OW, doubt.fault)
-        accused = doubt.fault in (Fault.RUNAWAY, Fault.ROTATION) and not recovery.restarted
-        self.seen_wrong = accused or recovery.seen_wrong
-        if recovery.hopeless:
-            self._lose(recovery.hopeless)
+        failed_test = doubt.fault in (Fault.RUNAWAY, Fault.ROTATION) and not recovery.restarted
+        self.seen_wrong = failed_test or recovery.seen_wrong
+        if recovery.give_up_reason:
+            self._lose(recovery.give_up_reason)
         elif recovery.seen_wrong and not comeback:
             self._hold(Doubt(Fault.RUNAWAY, "its velocity does not fit the aircraft's after a gap"))
         if comeback is None or (doubt.fault is Fault.DRIFT and parked and not self._resting):
             return False
 
         length = PROBATION * comeback.velocity_unproven
-        if accused and not comeback.missed_bump:
-            # What took a coast to see may well go on, the more so the second time.
-            length = PROBATION * (3 if pose.stamp - self._accused < MAX_PAUSE else 1)
-            self._accused = pose.stamp
-        judged = any(imu.works(now) for imu in self._sensors.imus)
-        self._probation = _Probation(pose.stamp, length * judged, self.X_OW, comeback)
+        if failed_test and not comeback.missed_bump:
+            # A fault that the test has found may well go on, and more so if it is the second.
+            length = PROBATION * (3 if pose.stamp - self._last_failure < MAX_PAUSE else 1)
+            self._last_failure = pose.stamp
+        has_imu = any(imu.works(now) for imu in self._sensors.imus)
+        self._probation = Probation(pose.stamp, length * has_imu, self.X_OW, comeback)
         self.X_OW, self._recovery, self._steps = comeback.X_OW, None, StepGate()
         X_OB = self.X_OW @ pose.X_WB
         for filter in self.bank.filters:
             filter.take_back(pose.stamp, X_OB, comeback.bridged, comeback.missed_bump)
         return self._take(pose.stamp, X_OB, ZERO, None, now)
 
-    def _review_probation(self, probation: _Probation, now: int) -> None:
-        start, length, X_OW, comeback = probation
-        # It is extended once while an accusation seems to be on its way.
-        if length and self.stamp - start < length + PROBATION * self.bank.nearly_accused():
-            return
+    def _end_probation(self, probation: Probation, now: int) -> None:
+        start, _, X_OW, comeback = probation
         self._probation = self.doubt = None
         self.seen_wrong, self.followed_since = False, start
         if comeback.bridged:
@@ -282,7 +285,7 @@ class Monitor:
             self._report(EventKind.RESET, f"the odometry jumped {size}; the frame carries on", now)
 
     def _coast(self, stamp: int, now: int) -> bool:
-        """Returns whether the aircraft is parked."""
+        """Moves the filters on without poses. Returns whether the aircraft is parked."""
         if place := self._parking.place(now):
             for filter in self.bank.filters:
                 filter.start_from(stamp, place, ZERO)
@@ -291,14 +294,14 @@ class Monitor:
         return place is not None
 
     def _moves(self, stamp: int, now: int) -> bool:
-        """Whether a pose that repeats exactly cannot be true."""
-        (_, R), v, _ = self.bank.sharpest().expect(stamp)[0]
+        """Whether the aircraft moves, so that a pose that repeats exactly cannot be true."""
+        (_, R), v, _ = self.bank.most_certain().expect(stamp).motion
         if self.doubt and self.doubt.fault is Fault.FROZEN:
             return True
-        turned = R.angle_to(self.motion.X.R) > MAX_ANGLE_STEP / 7 and not self.doubt
+        turned = R.angle_to(self.motion.X.R) > MAX_TURN_AT_REST and not self.doubt
         return self._sensors.shaken(now) or turned or norm(v) > KNOWN_VELOCITY / 2
 
-    def _unheard(self, start: int, end: int) -> float:
+    def _unheard_s(self, start: int, end: int) -> float:
         """The seconds in a gap of the odometry for which no IMU was heard either."""
         runs = [last.run for imu in self._sensors.imus if (last := imu.track.last)]
         return max(min(min(runs, default=end), end) - start, 0) / SECOND

@@ -9,7 +9,7 @@ from ....geometry.vector import add_scaled, dot, norm, scale, sub
 from ....samples import SECOND
 from ....settings.guard import Guard
 from . import model
-from .bank import FilterBank, Test
+from .bank import FilterBank, PoseTest
 from .faults import Fault
 from .filter import Filter
 from .kalman import ATTITUDE, POSITION
@@ -49,10 +49,10 @@ class _Candidate(NamedTuple):
 
 
 class Recovery:
-    """Lives for as long as the filters coast. `hopeless` says why the frame cannot carry on."""
+    """Lives while the filters coast. `give_up_reason` says why the frame cannot carry on."""
 
     def __init__(self, bank: FilterBank, level: bool, limits: Guard) -> None:
-        self.hopeless, self.restarted = "", False
+        self.give_up_reason, self.restarted = "", False
         self._bank, self._level, self._limits = bank, level, limits
         self._window: deque[_Candidate] = deque()
         self._unheard_s: float | None = None
@@ -87,7 +87,7 @@ class Recovery:
         judge, test = self._bank.judge(stamp, X_OW @ pose.X_WB)
         variances = judge.kalman.variances[0]
         position_variance, heading_variance = variances[POSITION].mean(), variances[ATTITUDE][2]
-        too_vague = self._bank.too_vague()
+        position_unknown = self._bank.position_unknown()
         turned = not self._fits(fault, test, ATTITUDE, MAX_ANGLE_STEP, heading_variance)
         R_OW = self._new_rotation(first, last, judge) if turned else X_OW.R
 
@@ -100,22 +100,26 @@ class Recovery:
         bump = stopped and limit < misfit < _unseen_bump(judge, stamp)
         if R_OW is None or norm(v_W) > self._limits.max_speed or (misfit > limit and not bump):
             self._velocity_limit = limit if R_OW else self._velocity_limit
-            if too_vague:
-                self.hopeless = "it did not recover before the IMUs lost track of the position"
+            if position_unknown:
+                self.give_up_reason = (
+                    "it did not recover before the IMUs lost track of the position"
+                )
             return None
 
         unproven = bump or min(sigma, misfit) > KNOWN_VELOCITY
         step = self._limits.max_step
         if bump or (not turned and self._fits(fault, test, POSITION, step, position_variance)):
             return Comeback(X_OW, False, 0.0, 0.0, unproven, bump)
-        if too_vague or (turned and heading_variance > (2 * MAX_ANGLE_STEP) ** 2):
-            self.hopeless = "it came back in a new world, and no IMU could bridge the gap"
+        if position_unknown or (turned and heading_variance > (2 * MAX_ANGLE_STEP) ** 2):
+            self.give_up_reason = "it came back in a new world, and no IMU could bridge the gap"
             return None
         X_OW = Pose(sub(first.expected[judge].p, R_OW.apply(first.pose.X_WB.p)), R_OW)
         variance = float(position_variance), float(heading_variance * turned)
         return Comeback(X_OW, True, *variance, unproven, missed_bump=False)
 
-    def _fits(self, fault: Fault, test: Test, part: slice, step: float, variance: float) -> bool:
+    def _fits(
+        self, fault: Fault, test: PoseTest, part: slice, step: float, variance: float
+    ) -> bool:
         """The more reason there is to expect a new world, the better the old one must fit."""
         residual = test.residual[part]
         if self.restarted:
@@ -129,11 +133,7 @@ class Recovery:
         then, R_OW = (one.expected[judge].R @ one.pose.X_WB.R.inverse() for one in (first, last))
         if then.angle_to(R_OW) > MAX_ANGLE_STEP / 2:
             return None
-        if not self._level:
-            return R_OW
-        return (
-            Rotation.from_yaw(R_OW.turn_about_z()) if R_OW.tilt() < model.MAX_TILT_ERROR else None
-        )
+        return Rotation.from_yaw(R_OW.turn_about_z()) if self._level else R_OW
 
 
 def _unseen_bump(judge: Filter, stamp: int) -> float:
