@@ -195,6 +195,19 @@ def test_the_ardrones_zero_quaternions_are_named(tmp_path):
     assert (result.code, "zero quaternion" in result.err) == (1, True)
 
 
+@pytest.mark.parametrize("plugin", [SQLITE, MCAP])
+def test_a_new_bag_without_messages(tmp_path, simulated, plugin):
+    bag = write_ros2(tmp_path / "bag", [], plugin).parent
+    assert read(bag) == ([], [])
+    assert "It has no topics" in replay(simulated, tmp_path / "out", bag=bag).err
+
+
+def test_a_topic_of_nothing_but_bad_messages_is_named(tmp_path, simulated, original):
+    zeroed = [(*m[:3], m[3][:40].ljust(800, b"\0")) if m[0] == "/odometry" else m for m in original]
+    result = replay(simulated, tmp_path / "out", bag=write_ros2(tmp_path / "bag", zeroed))
+    assert (result.code, "zero quaternion (/odometry)" in result.err) == (1, True)
+
+
 def test_an_mcap_without_chunks_is_read_even_if_a_message_is_out_of_order(tmp_path):
     def record(kind, body):
         return struct.pack("<BQ", kind, len(body)) + body

@@ -46,8 +46,8 @@ def _run(options: argparse.Namespace) -> int:
             print(f"{topic}: dropped {count} of {counts['received']}: {reason}")
     if "truth" in summary:
         print(_against_truth(summary["truth"]))
-    if scope := scope_of_verdict(summary):
-        print(scope)
+    if summary["frame"]:
+        print(summary["frame"]["detail"], scope_of_verdict(summary), sep="\n")
     remarks = [event["detail"] for event in summary["events"] if event["kind"] == BAG_EVENT]
     for problem in dict.fromkeys(remarks + summary["problems"]):
         print(problem, file=sys.stderr)

@@ -43,7 +43,10 @@ def ros_to_carla(pose: Pose) -> SimPose:
 
 
 def ned_in_map(offset: Vector) -> Pose:
-    """CARLA to AirSim is a reflection and cannot be a TF; from ROS's `map` it is a half turn."""
+    """The pose of AirSim's world in ROS's `map`: a half turn about x, and a shift.
+
+    TF cannot link AirSim to CARLA's own axes, because they are a mirror image of each other.
+    """
     return Pose((-offset[0], offset[1], offset[2]), R_FLU_FRD)
 
 

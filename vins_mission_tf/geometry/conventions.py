@@ -5,12 +5,14 @@ import math
 from .rotation import Rotation
 from .vector import Vector
 
-G = 9.80665
+G = 9.80665  # m/s², standard gravity
 GRAVITY: Vector = (0.0, 0.0, -G)
 
+# FLU: forward, left, up. FRD: forward, right, down. Optical: right, down, forward.
 R_FLU_OPTICAL = Rotation(-0.5, 0.5, -0.5, 0.5)
 R_FLU_FRD = Rotation(1.0, 0.0, 0.0, 0.0)
 R_ENU_NED = Rotation(math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)
+# A is east, north, up. N is north, west, up.
 R_AN = Rotation.from_yaw(math.pi / 2)
 
 
@@ -35,10 +37,10 @@ def heading_of(R_AB: Rotation) -> float:
 
 
 def north_from_level(heading: float) -> Rotation:
-    """`R_NH`."""
+    """`R_NH`: the level frame H, whose x has this compass heading, in north, west, up."""
     return Rotation.from_yaw(-heading)
 
 
 def world_alignment(R_level: Rotation, R_WB: Rotation) -> Rotation:
-    """`R_HW`, from the aircraft's attitude as the autopilot and as VINS see it at one instant."""
+    """`R_HW`, which levels VINS's world. Both arguments are the attitude at the same instant."""
     return R_level @ R_WB.inverse()

@@ -9,14 +9,14 @@ from .vector import Vector
 
 
 def diagonal(linear: float, angular: float) -> list[float]:
-    """From two standard deviations."""
+    """A diagonal covariance, from the linear and the angular standard deviation."""
     return widened([0.0] * 36, linear**2, angular**2)
 
 
 def carry(
     covariance: Sequence[float], R_linear: Rotation, R_angular: Rotation, lever: Vector
 ) -> list[float]:
-    """Turns each half into new axes, and moves the point by `lever`, given in those axes."""
+    """Rotates the linear and angular parts, and moves the point by `lever` (in the new axes)."""
     x, y, z = lever
     J = np.zeros((6, 6))
     J[:3, :3] = R_linear.matrix()
@@ -27,14 +27,14 @@ def carry(
 
 
 def filled(covariance: Sequence[float], floor: Sequence[float]) -> list[float]:
-    """With the floor's variance wherever the source left a zero."""
+    """A copy in which each variance of zero is replaced by that of `floor`."""
     result = list(covariance)
     result[::7] = [given or least for given, least in zip(result[::7], floor[::7], strict=True)]
     return result
 
 
 def widened(covariance: Sequence[float], linear: float, angular: float) -> list[float]:
-    """With these variances added."""
+    """A copy with these variances added to its diagonal."""
     result = list(covariance)
     result[0] += linear
     result[7] += linear

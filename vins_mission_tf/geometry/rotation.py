@@ -15,7 +15,7 @@ from .vector import Array, Vector, vector
 # Calibration files are often typed to three or four decimals.
 ORTHOGONALITY_TOLERANCE = 0.01
 
-# Skips the generated constructor, which costs as much as a whole product.
+# Skips NamedTuple's constructor, which takes as long as multiplying two rotations.
 _new = tuple.__new__
 
 
@@ -29,7 +29,7 @@ class Rotation(NamedTuple):
 
     @staticmethod
     def from_xyzw(x: float, y: float, z: float, w: float) -> Rotation:
-        """Normalises, so the four may have any length but zero."""
+        """Normalises the quaternion, which must not be zero."""
         k = 1.0 / math.hypot(x, y, z, w)
         return _new(Rotation, (x * k, y * k, z * k, w * k))
 
@@ -52,7 +52,7 @@ class Rotation(NamedTuple):
 
     @staticmethod
     def from_rate(rate: Vector, duration: float = 1.0) -> Rotation:
-        """Turning at `rate` for `duration`; by default, `rate` is a rotation vector."""
+        """Turning at `rate` (rad/s) for `duration` (s). Without it, `rate` is a rotation vector."""
         x, y, z = rate
         speed = math.hypot(x, y, z)
         half = 0.5 * speed * duration
@@ -106,7 +106,7 @@ class Rotation(NamedTuple):
         return (self.inverse() @ other).angle()
 
     def as_vector(self) -> Vector:
-        """The axis times the angle, the short way round."""
+        """The rotation vector: the axis times the angle, which is at most π."""
         x, y, z, w = self
         length = math.hypot(x, y, z)
         k = math.copysign(self.angle() / length, w) if length else 0.0
@@ -123,12 +123,12 @@ class Rotation(NamedTuple):
         return math.atan2(2.0 * w * z, w * w - z * z)
 
     def tilt(self) -> float:
-        """How far the z axis is moved."""
+        """The angle between the z axis and the rotated z axis."""
         x, y, z, w = self
         return 2.0 * math.atan2(math.hypot(x, y), math.hypot(z, w))
 
     def without_yaw(self) -> Rotation:
-        """Ry(pitch) Rx(roll): of an attitude, this is `R_level`."""
+        """Ry(pitch) Rx(roll). For an attitude, this is `R_level`."""
         return Rotation.from_yaw(-self.yaw()) @ self
 
     def rpy(self) -> Vector:
@@ -146,7 +146,7 @@ def slerp(a: Rotation, b: Rotation, fraction: float) -> Rotation:
 
 
 def mean_rotation(rotations: Sequence[Rotation]) -> Rotation:
-    """The mean of rotations that lie close together, whatever their signs."""
+    """The mean of rotations that lie close together. q and −q count as the same."""
     q = np.array(rotations)
     return Rotation.from_xyzw(*(np.sign(q @ q[0]) @ q).tolist())
 

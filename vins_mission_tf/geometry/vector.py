@@ -1,4 +1,4 @@
-"""Three floats in a tuple: for a single vector, many times cheaper than numpy."""
+"""Vectors as tuples of three floats. For a single vector, this is much faster than numpy."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -33,7 +33,7 @@ def basis(coord_transform: ArrayLike) -> Array:
 
 
 def row_operator(C: Array) -> Array:
-    """The formula is linear in rows of x, y, z, qx, qy, qz, qw: it is `rows @ row_operator(C)`."""
+    """The 7×7 matrix M for which `rows @ M` converts rows of x, y, z, qx, qy, qz, qw."""
     operator = np.eye(7)
     operator[:3, :3] = C.T
     # A rotation's axis turns as a vector does, except that a mirror also reverses it.

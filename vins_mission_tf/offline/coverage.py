@@ -149,8 +149,8 @@ class Coverage:
         return self.gaps[: self.gaps.index(gap)]
 
     def summary(self) -> dict[str, object] | None:
-        """None if there is no armed topic to tell."""
-        if not self._chain.settings.autopilot.armed_topic:
+        """None if the recording never tells whether the aircraft is armed."""
+        if not (self.armed_spans_ns or self._seen_disarmed):
             return None
         return {
             "seconds": self._armed_ns / SECOND,

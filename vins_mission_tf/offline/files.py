@@ -1,4 +1,4 @@
-"""Writes output whole or not at all, and never over what is somebody else's."""
+"""Writes output completely or not at all, and never overwrites files that we did not write."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ..errors import InputError
 
-MANIFEST = ".vins_mission_tf"
+MANIFEST = ".vins_mission_tf"  # names the command that wrote a folder, and its files
 
 
 def as_utf8(text: str) -> bytes:
@@ -43,7 +43,7 @@ def output_folder(folder: Path, command: str, inputs: Sequence[Path] = ()) -> It
     beside = folder if folder.exists() else folder.parent
     with TemporaryDirectory(prefix=".partial-", dir=beside) as scratch:
         yield Path(scratch)
-        # The summary goes last and is removed first, so a folder that has one is whole.
+        # The summary goes last and is removed first, so a folder that has one is complete.
         names = sorted((entry.name for entry in Path(scratch).iterdir()), key="summary.json".__eq__)
         for name in names:
             if os.path.lexists(folder / name) and folder / name not in earlier:
@@ -59,6 +59,7 @@ def output_folder(folder: Path, command: str, inputs: Sequence[Path] = ()) -> It
 
 
 def _earlier_output(folder: Path, command: str) -> list[Path]:
+    """What this command wrote there before. Raises InputError for a folder that is not ours."""
     if not folder.exists():
         return []
     if not folder.is_dir():

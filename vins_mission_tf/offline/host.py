@@ -13,12 +13,15 @@ from ..samples import Event, EventKind, MissionFrame
 from .bags import Recording
 from .bags.part import Message
 
-MAX_EVENTS = 10_000
+MAX_EVENTS = 10_000  # beyond this, only latches and losses are kept
 
 Receiver = Callable[[bytes, int], None]
+"""Takes a message's bytes and its receipt time."""
 
 
 class ReplayHost:
+    """Times are nanoseconds on the recording's clock."""
+
     def __init__(self, chains: Sequence[Chain]) -> None:
         self.chains = chains
         self.now = 0
@@ -30,7 +33,7 @@ class ReplayHost:
         self.inputs: list[Input[Any]] = []
         published = {port.topic: port for port in self.outputs}
         for chain in chains:
-            chain.announce = self._note
+            chain.announce = self._keep_event
             for port in chain.inputs:
                 if port.kind is MissionFrame and port.topic in published:
                     self.listen(published[port.topic], self._forwarder(port))
@@ -42,7 +45,7 @@ class ReplayHost:
     def _forwarder(self, port: Input[Any]) -> Callable[[Any], None]:
         return lambda sample: port.deliver(sample, self.now)
 
-    def _note(self, event: Event) -> None:
+    def _keep_event(self, event: Event) -> None:
         if len(self.events) < MAX_EVENTS or event.kind in (EventKind.LATCH, EventKind.LOST):
             self.events.append(event)
 
@@ -57,15 +60,15 @@ class ReplayHost:
         port.send = send if len(listeners) > 1 else listener
 
     def receivers(self, recording: Recording) -> dict[str, list[Receiver]]:
-        """By topic. Raises InputError if the recording lacks what a chain cannot do without."""
+        """By topic. Raises InputError if the recording lacks a required topic."""
         receivers: dict[str, list[Receiver]] = defaultdict(list)
-        # In reverse, vins.topic comes first, and a bag without odometry is refused for that.
+        # Sorted in reverse, vins.topic comes first, so missing odometry is the error reported.
         for name in sorted({port.name for port in self.inputs}, reverse=True):
-            port, *twins = (port for port in self.inputs if port.name == name)
+            port, *same_topic = (port for port in self.inputs if port.name == name)
             if port.topic in recording.topics:
                 try:
                     receivers[port.topic].append(
-                        wire.receiver(port, recording.topics[port.topic], *twins)
+                        wire.receiver(port, recording.topics[port.topic], *same_topic)
                     )
                 except InputError as error:
                     raise recording.error(f"{port.name} is {port.topic}, but {error}") from None
@@ -83,7 +86,7 @@ class ReplayHost:
 
     def advance(self, until: int) -> None:
         """Ticks up to `until`."""
-        # A longer hole in a recording is jumped, as a clock's step is.
+        # A long hole in the recording, or a step of its clock, is skipped without ticks.
         if not (self._next_tick and -2 * TICK <= until - self._next_tick <= MAX_PAUSE):
             self._tick(until)
         while self._next_tick <= until:

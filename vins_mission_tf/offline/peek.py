@@ -10,7 +10,7 @@ from ..samples import SECOND, Attitude, Imu, Odometry, nanoseconds
 from ..settings import Rig, Settings
 from .bags import Recording
 
-MESSAGES = 20
+FIRST_MESSAGES = 20
 # No link delays every message of the autopilot by this much.
 MAX_LINK_DELAY_NS = SECOND // 4
 
@@ -21,18 +21,19 @@ def peek(
     kind: type,
     handle: Callable[[Any, int], None],
     options: Mapping[str, object] | None = None,
+    count: int = FIRST_MESSAGES,
 ) -> Input[Any]:
-    """Reads a topic's first messages as `kind`, if it has such a type. Returns their counts."""
+    """Reads a topic's first messages as `kind`, if its type allows. The result has their counts."""
     port: Input[Any] = Input("", topic, kind, handle, options or {})
     if recording.topics.get(topic) in wire.DECODERS[kind]:
         receive = wire.receiver(port, recording.topics[topic])
-        for _, receipt, raw in islice(recording.messages([topic]), MESSAGES):
+        for _, receipt, raw in islice(recording.messages([topic]), count):
             receive(raw, receipt)
     return port
 
 
 def match_recorder_clock(recording: Recording, settings: Settings) -> None:
-    """A bag recorded on a computer whose clock was off would make every pose look late."""
+    """Corrects a recorder's clock that was off, since it would make every pose look late."""
     if settings.autopilot.stamps == "receipt":
         return
 

@@ -10,7 +10,7 @@ M = TypeVar("M", bound=tuple[str, int, object])
 
 
 def with_progress(messages: Iterable[M], label: str, start: int, end: int) -> Iterable[M]:
-    """Each message holds its time in second place."""
+    """Each message is a topic, a time and its content. Times are nanoseconds."""
     return _counted(messages, label, start, end) if sys.stderr.isatty() else messages
 
 

@@ -42,7 +42,7 @@ def normalised(q: Array) -> Array:
 
 
 def continuous(q: Array) -> Array:
-    """With signs chosen so that neighbours can be interpolated."""
+    """The same rotations, with signs chosen so that neighbours can be interpolated."""
     flips = np.cumprod(np.where((q[1:] * q[:-1]).sum(axis=1) < 0, -1.0, 1.0))
     return np.asarray(q * np.append(1.0, flips)[:, None])
 
@@ -56,7 +56,7 @@ def increments(before: Array, after: Array) -> Array:
 
 
 def yaw_part(q: Array) -> Array:
-    """`Rz(yaw)` of each."""
+    """Each rotation without its roll and pitch."""
     nose = apply(q, np.array([[1.0, 0.0, 0.0]]))
     half = np.arctan2(nose[:, 1], nose[:, 0]) / 2
     return np.column_stack([0 * half, 0 * half, np.sin(half), np.cos(half)])

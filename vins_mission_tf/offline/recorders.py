@@ -18,8 +18,8 @@ from .bags import BagWriter
 from .host import ReplayHost
 from .tables import ODOMETRY_COLUMNS, POSE_COLUMNS, TRAJECTORY, Table
 
-# These are only pictures for rviz2, and each path repeats the whole flight.
-PICTURE_PERIODS = {
+# These are written less often: they only serve rviz2, and each path repeats the whole flight.
+DISPLAY_PERIODS_NS = {
     "nav_msgs/msg/Path": 5 * SECOND,
     "visualization_msgs/msg/MarkerArray": SECOND // 3,
 }
@@ -38,8 +38,8 @@ def record_bag(host: ReplayHost, bag: BagWriter, start: int) -> None:
 
     for port in host.outputs:
         host.listen(port, recorder(port))
-        if port.msgtype in PICTURE_PERIODS:
-            port.wanted = at_most_every(PICTURE_PERIODS[port.msgtype])
+        if port.msgtype in DISPLAY_PERIODS_NS:
+            port.wanted = at_most_every(DISPLAY_PERIODS_NS[port.msgtype])
     first = host.chains[0]
     if not isinstance(first, PicoChain) and (frames := mount_frames(first.settings)):
         host.now = start
@@ -47,7 +47,7 @@ def record_bag(host: ReplayHost, bag: BagWriter, start: int) -> None:
 
 
 def record_tables(host: ReplayHost, stack: ExitStack, folder: Path) -> dict[str, Table]:
-    """By file name. A VR device's table comes into being with its first row."""
+    """By file name. A VR device's table is created with its first row."""
     settings = host.chains[0].settings
     tables: dict[str, Table] = {}
 

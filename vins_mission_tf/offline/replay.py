@@ -14,6 +14,7 @@ from ..wire.pico_log import LOG_TYPE, read_log
 from .bags import BagWriter, Part, Recording, open_bag
 from .coverage import Coverage
 from .files import as_utf8, output_folder
+from .flown_frame import FlownPoses, own_frame, start_in_flown_frame
 from .host import ReplayHost
 from .peek import match_recorder_clock
 from .progress import with_progress
@@ -40,14 +41,14 @@ def replay(
     if source.suffix.lower() in LOG_SUFFIXES:
         settings = settings.changed({"pico.log": source, "pico.sdk": False})
         chain = PicoChain(settings)
-        return _replay(_log(source, chain.direct.topic), [chain], out, latch_at, truth)
+        return _replay(_open_pico_log(source, chain.direct.topic), [chain], out, latch_at, truth)
     with open_bag(source) as recording:
         chains = _chains(settings, recording)
         match_recorder_clock(recording, settings)
         return _replay(recording, chains, out, latch_at, truth)
 
 
-def _log(path: Path, topic: str) -> Recording:
+def _open_pico_log(path: Path, topic: str) -> Recording:
     start, _ = next(read_log(path))
     part = Part({topic: LOG_TYPE}, start, start, lambda _: ((topic, *m) for m in read_log(path)))
     return Recording(path, {path.name: part})
@@ -73,21 +74,29 @@ def _replay(
     track = None if truth is None else read_truth(truth, recording, chains[0].settings)
     if latch_at is not None:
         _request_latch(host, recording, latch_at)
+    coverage = flown = None
+    if isinstance(aligner := chains[0], AlignmentChain):
+        coverage = Coverage(aligner)
+        host.each_tick.append(coverage.tick)
+        if latch_at is None:
+            frame = start_in_flown_frame(aligner, recording)
+        else:
+            frame = own_frame("--latch-at was given")
+        flown = FlownPoses(frame, aligner, host)
+        for topic, receive in flown.receivers(recording).items():
+            receivers[topic].append(receive)
     messages = with_progress(
         recording.messages(receivers), "replay", recording.start, recording.end
     )
     with output_folder(out, "replay", [recording.path, *(track.files if track else ())]) as folder:
         observer = Observer(host)
-        coverage = next((Coverage(c) for c in chains if isinstance(c, AlignmentChain)), None)
-        if coverage:
-            host.each_tick.append(coverage.tick)
         with ExitStack() as stack:
             record_bag(host, stack.enter_context(BagWriter(folder / "bag")), recording.start)
             tables = record_tables(host, stack, folder)
             host.run(messages, receivers)
         if not any(port.accepted or port.drops for port in host.inputs):
             raise recording.error("holds no message on any input topic")
-        summary = summarise(host, recording, tables, coverage)
+        summary = summarise(host, recording, tables, coverage, flown)
         plots = {name: table.envelope for name, table in tables.items()}
         if track:
             summary["truth"] = None
@@ -102,7 +111,7 @@ def _replay(
 
 
 def _request_latch(host: ReplayHost, recording: Recording, seconds: float) -> None:
-    """Calls `mission/relatch` at that time. A number past the bag's start is a stamp."""
+    """Calls `mission/relatch` at that time. A number that is a time inside the bag is a stamp."""
     due = nanoseconds(seconds)
     if not recording.start <= due <= recording.end or due <= recording.end - recording.start:
         due += recording.start

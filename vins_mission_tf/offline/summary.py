@@ -8,6 +8,7 @@ from ..chains.pico import PicoChain
 from ..samples import SECOND, EventKind
 from .bags import Recording
 from .coverage import Coverage
+from .flown_frame import FlownPoses
 from .host import ReplayHost
 from .tables import Table
 
@@ -20,9 +21,13 @@ Summary = dict[str, Any]
 
 
 def summarise(
-    host: ReplayHost, recording: Recording, tables: Mapping[str, Table], coverage: Coverage | None
+    host: ReplayHost,
+    recording: Recording,
+    tables: Mapping[str, Table],
+    coverage: Coverage | None,
+    flown: FlownPoses | None,
 ) -> Summary:
-    """`coverage` is None if the alignment chain did not run."""
+    """`coverage` and `flown` are None if the alignment chain did not run."""
     problems = coverage.problems() if coverage else []
     others = [chain for chain in host.chains if not isinstance(chain, AlignmentChain)]
     problems += [problem for chain in others if (problem := chain.shortfall(host.now))]
@@ -39,6 +44,7 @@ def summarise(
         "start": recording.start / SECOND,
         "end": host.now / SECOND,
         "armed": coverage.summary() if coverage else None,
+        "frame": flown.summary() if flown else None,
         "latches": [{"t": event.stamp / SECOND, **event.values} for event in latches],
         "resets": sum(event.kind == EventKind.RESET for event in host.events),
         "vr_devices": vr[0] if vr else {},
@@ -59,10 +65,10 @@ def summarise(
 def scope_of_verdict(summary: Mapping[str, Any]) -> str:
     """One sentence on which time was judged, or "" for a recording without odometry."""
     armed = summary["armed"]
-    if "odometry.csv" not in summary["rows"]:
+    if summary["frame"] is None:
         return ""
     if armed is None:
-        return "No autopilot.armed_topic is set, so the whole recording is judged."
+        return "The recording does not show the arming, so the whole recording is judged."
     if not armed["spans"]:
         return "The aircraft is never armed, so the whole recording is judged."
     return (

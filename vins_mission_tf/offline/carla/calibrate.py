@@ -1,4 +1,4 @@
-"""`carla calibrate`: the offset, from the drone's position on both sides."""
+"""`carla calibrate`: the offset, from the drone's position in both CARLA and AirSim."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from ...geometry.carla import offset_between
 from ...geometry.vector import vector
 from .pairs import Pair
 
-HEADING = "# Pairs of positions:"
+FIRST_LINE = "# Pairs of positions:"
 MAX_SPREAD = 0.5  # m: pairs that disagree by more were read in motion, or in the wrong axes
 LIVE_SAMPLES, LIVE_PERIOD_S = 10, 0.1  # together, one second of rest
 LIVE_TIMEOUT_S = 20.0  # long enough for a falling drone to land
@@ -31,7 +31,7 @@ class Offset(NamedTuple):
 
     def parameter_file(self, map_name: str) -> str:
         return (
-            f"{HEADING} {self.pairs}. Spread: {self.spread:.4f} m.\n"
+            f"{FIRST_LINE} {self.pairs}. Spread: {self.spread:.4f} m.\n"
             "/**:\n  ros__parameters:\n    carla:\n"
             f"      offset: [{', '.join(f'{axis:.4f}' for axis in self.value)}]\n"
             f"      map: {json.dumps(map_name)}\n"
@@ -41,7 +41,7 @@ class Offset(NamedTuple):
 def is_ours(path: Path) -> bool:
     """Whether the file holds only an earlier result, so that it may be replaced."""
     text = path.read_text(errors="replace")
-    return not text or (text.startswith(HEADING) and text.count("\n") == 6)
+    return not text or (text.startswith(FIRST_LINE) and text.count("\n") == 6)
 
 
 def fit_offset(pairs: Sequence[Pair]) -> Offset:
@@ -51,7 +51,7 @@ def fit_offset(pairs: Sequence[Pair]) -> Offset:
 
 
 def pairs_at_rest(carla: Callable[[], Vector], airsim: Callable[[], Vector]) -> list[Pair]:
-    """The two sides cannot be read at one instant, so only a resting drone gives a true pair."""
+    """The simulators cannot be read at one instant, so only a resting drone gives a true pair."""
     pairs: list[Pair] = []
     give_up, last = time.monotonic() + LIVE_TIMEOUT_S, (carla(), airsim())
     while len(pairs) < LIVE_SAMPLES:

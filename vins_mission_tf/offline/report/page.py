@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader
 from numpy.typing import ArrayLike
 
 Figure = dict[str, Any]
-"""Plotly's JSON: `data` and `layout`. Its Python classes would take longer than a short replay."""
+"""Plotly's JSON: `data` and `layout`. Building it with Plotly's classes would be too slow."""
 
 AXIS_COLOURS = ("#d1343f", "#1f9d55", "#2b6fd6")
 # For lines that are not axes, so none is red, green or blue.

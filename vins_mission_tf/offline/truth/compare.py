@@ -19,7 +19,7 @@ TRUTH, ERRORS = "truth.tum", "truth_error.csv"
 UNITS_PER_SECOND = (1.0, 1e3, 1e6, 1e9)
 # The truth is not interpolated across a hole longer than both of these.
 MAX_HOLE_S, MAX_HOLE_PERIODS = 0.25, 2.5
-ROUNDING_S = 1e-6  # of a stamp that is held as a float
+ROUNDING_S = 1e-6  # the precision of a stamp that is held as a float
 STRETCH = 1.0  # m of path, over which the relative error is taken
 MIN_PATH_FOR_DRIFT = 1.0  # m; a shorter path is mostly noise
 # An estimator is never this far off in scale, but a file in centimetres is.
@@ -78,7 +78,7 @@ def compare_with_truth(
 
 
 def _match_times(truth: Track, t: Array) -> tuple[Array, NDArray[np.bool_]]:
-    """The truth's times in seconds, and which of `t` it covers. Its unit is the one that fits."""
+    """The truth's times in seconds, and which of `t` it covers. Their unit is found from `t`."""
 
     def covered(truth_t: Array) -> NDArray[np.bool_]:
         steps = np.diff(truth_t)
@@ -109,6 +109,7 @@ def _check_units(truth: Track, p: Array, true_p: Array) -> None:
 
 
 def _best_yaw(source: Array, target: Array) -> Rotation:
+    """The rotation about z that fits `source` to `target` by least squares."""
     shared = target.T @ source
     return Rotation.from_yaw(math.atan2(shared[1, 0] - shared[0, 1], shared[0, 0] + shared[1, 1]))
 
@@ -120,7 +121,7 @@ def _after_best_alignment(p: Array, true_p: Array) -> Array:
 
 
 def _relative_errors(p: Array, q: Array, true_p: Array, true_q: Array) -> Array:
-    """Of each stretch of our path, seen from its own start: `evo_rpe --delta 1 --delta_unit m`."""
+    """The error over each metre of our path, as in `evo_rpe --delta 1 --delta_unit m`."""
     ends, travelled = [], 0.0
     for index, step in enumerate(np.linalg.norm(np.diff(p, axis=0), axis=1).tolist(), 1):
         travelled += step

@@ -69,7 +69,7 @@ def _points(recording: Recording, topic: str, point: Callable[[Any], tuple[float
             try:
                 message: Any = types.deserialize_cdr(raw, recording.topics[topic])
             except (SerdeError, AssertionError, IndexError, ValueError):
-                continue  # As for a pose topic, a broken message is only a hole.
+                continue  # A broken message leaves a hole in the truth.
             yield message.header.stamp.sec + message.header.stamp.nanosec / SECOND, *point(message)
 
     return np.array(list(rows())).reshape(-1, 4)

@@ -64,7 +64,7 @@ def read_text_file(path: Path) -> Array:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Those that are not empty, with their numbers."""
+    """The lines that are not empty, with their line numbers."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):
             if len(line) == MAX_LINE_LENGTH or "\0" in line:
@@ -99,7 +99,7 @@ def _is_data(line: str) -> bool:
 def _columns(
     path: Path, above: Sequence[str], first_row: str, separator: str | None
 ) -> list[_Column]:
-    """By the nearest line above the data that names them; without one, in TUM's order."""
+    """Finds the columns from the nearest header above the data. Without one, in TUM's order."""
     count = len(_cells(first_row.rstrip(",;\t"), separator))
     for line in reversed(above):
         if columns := _named_columns(path, line.lstrip("#% "), separator):
@@ -114,7 +114,7 @@ def _columns(
 
 
 def _named_columns(path: Path, header: str, separator: str | None) -> list[_Column]:
-    # "x [mm]" and "x (mm)" become "x_mm", also where spaces part the columns.
+    # "x [mm]" and "x (mm)" become "x_mm", even if spaces separate the columns.
     header = re.sub(r" *[\[(](\w*)[^\])]{0,20}[\])]", r"_\1", header.lower())
     names = [re.sub(r"[\W_]+", "_", name).strip("_") for name in _cells(header, separator)]
 
