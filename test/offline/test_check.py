@@ -288,10 +288,16 @@ def test_wild_waving_invents_no_fault(tmp_path, simulated):
     assert kinds(check(*on_the_bench(tmp_path, simulated, same, **motion))) == []
 
 
-@pytest.mark.parametrize("fault", [("runaway", 12), ("stop", 10)])
+@pytest.mark.parametrize("fault", [("runaway", 12), ("stop", 10), ("freeze", 9)])
 def test_a_fault_of_vins_is_a_no_go(tmp_path, fault):
     simulate(Flight(duration=14, imu_rate=150), tmp_path, [fault])
-    assert "odometry_fault" in kinds(check(tmp_path / "bag", tmp_path / "params.yaml"))
+    assert kinds(check(tmp_path / "bag", tmp_path / "params.yaml")) == ["odometry_fault"]
+
+
+def test_a_fault_that_the_nodes_bridge_is_a_go_with_a_note(tmp_path):
+    simulate(Flight(duration=14, imu_rate=100), tmp_path, [("jump", 10)])
+    verdict = check(tmp_path / "bag", tmp_path / "params.yaml")
+    assert (verdict["ok"], verdict["notices"][0].startswith("jump: ")) == (True, True)
 
 
 def test_the_users_own_file_is_never_overwritten(simulated):

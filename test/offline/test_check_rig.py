@@ -169,7 +169,7 @@ def test_a_proposal_passes_its_own_check(tmp_path, rig):
     proposal = json.loads(cli("check", bag, "--json", "--write-params", tmp_path / "new.yaml").out)
     assert (proposal["ok"], list(proposal["asks"])) == (True, ["vins.config"] * bool(calibration))
     if calibration:
-        (tmp_path / "vins.yaml").write_text(f"body_T_cam0: {calibration.matrix().tolist()}")
+        (tmp_path / "vins.yaml").write_text(f"imu: 1\nbody_T_cam0: {calibration.matrix().tolist()}")
     verdict = check(bag, tmp_path / "new.yaml")
     assert (kinds(verdict), mount_error(verdict) < 0.5) == ([], True)
     proposed = Rig.from_settings(load_settings(tmp_path / "new.yaml"))

@@ -105,6 +105,7 @@ def test_a_sensor_is_proposed_with_its_true_mount_and_its_imu(tmp_path, rig):
     assert_true_mount(file, angles)
     settings = load_settings(file)
     assert (settings.vins.pose_of, settings.camera_imu.topic) == ("sensor", imu or "")
+    assert not settings.vins.gravity_aligned  # The T265's world is level only by chance.
     if imu:
         X_SI = (rig := Rig.from_settings(settings)).X_SB @ rig.X_BI
         assert X_SI.R.matrix() == pytest.approx(R_SI.as_matrix() if R_SI else np.eye(3), abs=0.01)

@@ -49,6 +49,8 @@ class Evidence:
         usable &= attitude.covers(
             t[first] + self.offset_s - margin, t[last] + self.offset_s + margin, MAX_ATTITUDE_HOLE_S
         )
+        # A frozen odometry shows nothing about the rig. The rehearsal will name it.
+        usable &= (odometry.values[first, :7] != odometry.values[last, :7]).any(axis=1)
         self.enough = usable.sum() >= MIN_SPANS
         q = odometry.values[:, 3:7]
         self._ends = t[first[usable]], t[last[usable]]

@@ -35,6 +35,7 @@ KEPT_FROM_TRIAL = (
 )
 TRIAL: dict[str, object] = {"vins.pose_of": "camera", "mount.rpy_deg": ZERO}
 WITH_CONFIG: dict[str, object] = {"vins.pose_of": "body", "vins.config": "vins.yaml"}
+MAX_BENCH_SLOPE = math.radians(10)
 NO_CAMERA_IMU: dict[str, object] = {"camera_imu.topic": ""}
 ASK_CONFIG = "the calibration file that you give to VINS or OpenVINS"
 ASK_XYZ = "metres forward, left and up from the flight controller to the left camera or sensor"
@@ -119,8 +120,11 @@ def _with_odometry(recording: Recording, topics: Values) -> _Draft:
     values = topics | _fixes(trial.findings, KEPT_FROM_TRIAL)
     if case is None or case.odometry.sigma is None or case.repaired:
         return _unmeasured_rig(values)
-    tilt = case.world_tilt_with(case.odometry.R.inverse())
-    values["vins.gravity_aligned"] = tilt < MAX_MOUNT_ERROR / 2
+    R_BS = case.odometry.R
+    level = case.world_tilt_with(R_BS.inverse()) < MAX_MOUNT_ERROR / 2
+    # A world that starts at a level sensor is level on this bench, and not on the next slope.
+    if not level or R_BS.tilt() > MAX_BENCH_SLOPE:
+        values["vins.gravity_aligned"] = level
     if (offset_s := trial.measured.time_offset_s.value) is not None:
         values["vins.time_offset"] = offset_s
     return _measured_rig(case, values)

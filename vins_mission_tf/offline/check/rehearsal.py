@@ -1,17 +1,18 @@
 """The last step: the nodes' own code runs on the recording, with the corrected parameters."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
 
 from ...chains.alignment import AlignmentChain
+from ...chains.alignment.monitor import Fault
 from ...chains.alignment.state import State
 from ...chains.imu import ImuChain
 from ...chains.sensors import Sensors
-from ...samples import EventKind, Level
+from ...samples import Event, EventKind, Level
 from ...settings import Settings
 from .. import quaternions as quat
 from ..bags import Recording
@@ -77,7 +78,16 @@ def _with_odometry(
     if sensors.imus and not result.measured.imus:
         smallest = Measured(why_not="no IMU is recorded")
     measured = replace(result.measured, smallest_runaway=smallest, autopilot_follows=follows)
-    return replace(result, measured=measured)
+    notices = (*result.notices, *_faults_seen(host.events))
+    return replace(result, measured=measured, notices=notices)
+
+
+def _faults_seen(events: Sequence[Event]) -> Iterator[str]:
+    """The user should know of these even where the pose came back in time for a go."""
+    for kind in (fault.value for fault in Fault):
+        if seen := [event for event in events if event.kind is kind]:
+            more = f" ({len(seen)} times)" if len(seen) > 1 else ""
+            yield f"{kind}{more}: {seen[0].detail}"
 
 
 def _following(recording: Recording, verdict: Verdict, rehearsed: FollowingTally) -> Measured[bool]:

@@ -45,7 +45,7 @@ class Verdict:
     settings: Settings
     calibration: Calibration
     notices: tuple[str, ...]
-    """About parameters of the user's file that have no effect. They do not make it a no-go."""
+    """Parameters without effect, and faults that the nodes saw. These alone are not a no-go."""
     findings: list[Finding] = field(default_factory=list)
     measured: Measurements = field(default_factory=Measurements)
 
