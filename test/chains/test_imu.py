@@ -321,3 +321,14 @@ def test_a_gyro_in_degrees_is_refused():
     run = Run(scene.settings()).feed(data)
     assert "is it in rad/s?" in run.status("imu_node").message
     assert not run.sent["flight_imu/acceleration"]
+
+
+def test_an_imu_with_the_wrong_axes_is_refused_in_motion_too():
+    scene = Scene(attitude=lambda t: rpy(0, 0, 30 * t), sensors=("attitude", "flight"), duration=2)
+    data = scene.streams()
+    data[FLIGHT_IMU] = changed(
+        data[FLIGHT_IMU], lambda s: s._replace(force=(0.0, G / 2, 0.866 * G))
+    )
+    run = Run(scene.settings()).feed(data)
+    assert "30° from up" in run.status("imu_node").message
+    assert not run.sent["flight_imu/acceleration"]

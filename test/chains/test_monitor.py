@@ -64,8 +64,9 @@ def test_the_status_says_how_well_the_monitor_sees():
     healthy = fly(scene).status().values
     assert float(healthy["test ratio"]) < 0.01
     smallest = float(healthy["smallest runaway seen"].split()[0])
-    # A runaway of twice that size is seen, and one of a quarter of it is not.
-    for factor, alarms in ((2, ["runaway"]), (0.25, [])):
+    assert smallest < 0.5
+    # A runaway of a little over that size is seen, and one of a quarter of it is not.
+    for factor, alarms in ((1.3, ["runaway"]), (0.25, [])):
         longer = cruise(duration=15)
         run = fly(longer, put(longer.streams(), 9, runaway(NORTH, factor * smallest)))
         assert kinds(run)[:1] == alarms
