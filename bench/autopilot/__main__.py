@@ -65,8 +65,9 @@ def fly_in_isolation(out, flight):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     (folder / "flight.json").write_text(json.dumps(flight))
-    # No flight may find what the nodes of another have saved.
-    private = dict.fromkeys(["VINS_MISSION_TF_STATE_DIR", "ROS_LOG_DIR", "TMPDIR"], str(folder))
+    private = dict.fromkeys(["ROS_LOG_DIR", "TMPDIR"], str(folder))
+    # In its own shared memory, no flight finds what the nodes of another have saved.
+    private["VINS_MISSION_TF_STATE_DIR"] = "/dev/shm"
     environment = os.environ | private | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
     with (folder / "flight.log").open("w") as log:
         command = [*ISOLATED, sys.executable, HERE / "fly.py"]

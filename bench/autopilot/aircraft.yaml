@@ -9,5 +9,4 @@
     camera_imu:
       topic: ""
     autopilot:
-      armed_topic: mavros/state
       feed: mavros

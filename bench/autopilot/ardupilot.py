@@ -68,9 +68,11 @@ class ArduPilot:
         for kind, hz in {"ATTITUDE": 50, "RAW_IMU": 200, "LOCAL_POSITION_NED": 30}.items():
             self._link.stream(kind, hz)
         wait(5)
+
+    def set_origin(self):
+        """Its height at this moment is added to ours from then on, so the feed comes first."""
         origin = round(LATITUDE * 1e7), round(LONGITUDE * 1e7), ALTITUDE * 1000
         self._link.mav.set_gps_global_origin_send(TARGET[0], *origin)
-        wait(1)
 
     @staticmethod
     def value_of(parameter):

@@ -91,6 +91,16 @@ def carried(trial):
     yield Result("carried", trial.ending(), error_m)
 
 
+def on_the_bench(trial):
+    """As docs/first-flight.md asks before arming. It ends with the node's verdict."""
+    trial.pilot.wait_until_ready()
+    trial.simulation.wait(8)
+    for east, north, turn_deg in ((2, 0, 90), (-2, 0, -90), (2, 1, 90)):
+        trial.pilot.carry(east, north, turn_deg, duration_s=3)
+    trial.simulation.wait(6)
+    yield Result("bench", "".join(trial.recorder.verdicts[-1:]) or "no verdict")
+
+
 def square_after(case, fault, trial):
     since = trial.run_up()
     fault(trial.simulation)
@@ -122,6 +132,7 @@ FAULTS = {
     "kill": lambda simulation: simulation.kill_nodes(),
 }
 CASES = {
+    "bench": on_the_bench,
     "square": two_flights,
     "carried": carried,
     **{case: partial(square_after, case, fault) for case, fault in FAULTS.items()},

@@ -15,7 +15,8 @@ def fly(flight):
     trial = Trial(simulation)
     simulation.boot()
     try:
-        yield from CASES[flight.case](trial)
+        for result in CASES[flight.case](trial):
+            yield result._replace(complaints=trial.recorder.complaints())
     except GroundedError as error:
         yield Result(flight.case, str(error))
 

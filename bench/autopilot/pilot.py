@@ -5,7 +5,8 @@ import math
 from frames import LevelFrame, from_yaw, yaw_of
 from geometry_msgs.msg import PoseStamped
 from link import mavlink
-from ros import BEST_EFFORT, pose, stamp
+from ros import BEST_EFFORT, SECOND, pose, stamp
+from simulation import TICK
 from std_msgs.msg import Bool
 
 HEIGHT = 1.5  # m
@@ -69,15 +70,15 @@ class Pilot:
         simulation, self.goal = self._simulation, None
         self._insist(simulation.autopilot.land, lambda: not simulation.link.armed, "does not land")
 
-    def carry(self, x, y, turn_deg):
+    def carry(self, x, y, turn_deg, duration_s=5.0):
         """Lifts the aircraft, walks it that far east and north while turning, and sets it down."""
-        simulation, duration_s, steps, lift = self._simulation, 5.0, 500, 0.8
+        simulation, steps, lift = self._simulation, round(duration_s * SECOND / TICK), 0.8
         for step in range(steps):
             phase = math.tau * (step + 0.5) / steps
             pace = (1 - math.cos(phase)) / duration_s
             climb = lift * math.pi * math.sin(phase) / duration_s
             simulation.aircraft.carry((x * pace, y * pace, climb), math.radians(turn_deg) * pace)
-            simulation.wait(duration_s / steps)
+            simulation.wait(TICK / SECOND)
         simulation.aircraft.put_down()
 
     def _insist(self, request, granted, refusal):

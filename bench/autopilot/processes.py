@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PATIENCE_S = 60
 # A thread that never sleeps must not stop the flight.
 MAX_BUSY_S = 0.5
+LISTING_PERIOD_S = 0.5
 
 
 def start(command, log):
@@ -21,25 +22,42 @@ def start(command, log):
         return psutil.Popen(words, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
 
 
-def wait_until_idle():
-    """Returns when each other thread has been seen asleep, and so has dealt with its input."""
-    give_up = time.monotonic() + MAX_BUSY_S
-    while any(map(_is_running, _other_threads())) and time.monotonic() < give_up:
-        time.sleep(0.0002)
+class _Threads:
+    """Every thread but ours. Their state files stay open, since they are read at each step."""
+
+    def __init__(self):
+        self._files, self._listed_at = [], 0.0
+
+    def wait_until_idle(self):
+        """Returns when each has been seen asleep, and so has dealt with its input."""
+        if (now := time.monotonic()) - self._listed_at > LISTING_PERIOD_S:
+            self._list()
+        while busy := [file for file in self._files if _is_busy(file)]:
+            while any(map(_is_busy, busy)):
+                if time.monotonic() > now + MAX_BUSY_S:
+                    return
+                time.sleep(0.0002)
+
+    def _list(self):
+        for file in self._files:
+            os.close(file)
+        self._files, self._listed_at = [], time.monotonic()
+        for process in psutil.process_iter():
+            with suppress(OSError, psutil.Error):
+                for thread in Path(f"/proc/{process.pid}/task").iterdir():
+                    if int(thread.name) != os.getpid():
+                        self._files.append(os.open(thread / "stat", os.O_RDONLY))
 
 
-def _other_threads():
-    for process in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
-        with suppress(OSError):
-            for thread in os.listdir(f"/proc/{process}/task"):  # noqa: PTH208
-                if int(thread) != os.getpid():
-                    yield f"/proc/{process}/task/{thread}/stat"
+def _is_busy(stat_file):
+    """Running, waiting for a core, or waiting for the disk."""
+    try:
+        return os.pread(stat_file, 128, 0).rpartition(b") ")[2][:1] in (b"R", b"D")
+    except OSError:
+        return False
 
 
-def _is_running(stat):
-    with suppress(OSError), open(stat, "rb", buffering=0) as file:  # noqa: PTH123
-        return file.read(128).rpartition(b") ")[2][:1] == b"R"
-    return False
+wait_until_idle = _Threads().wait_until_idle
 
 
 class Nodes:

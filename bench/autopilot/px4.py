@@ -14,6 +14,7 @@ from processes import PATIENCE_S, ROOT, start, wait_until_idle
 SIMULATOR_PORT = 4560
 EARTH_FIELD = (0.0, 0.21, -0.43)  # gauss, ENU
 SEA_LEVEL_HPA, HPA_PER_METRE = 1013.25, 0.12
+BAROMETER_DRIFT = 0.01  # m/s, as while it warms up
 FIELD_NOISE, PRESSURE_NOISE = 0.002, 0.01  # gauss, hPa
 IMU_ONLY, ALL_SENSORS = 0b11_1111, 0b1_1011_1111_1111
 SLOW_SENSOR_PERIOD = 20_000  # µs
@@ -66,14 +67,15 @@ class Px4:
     def _send_sensors(self, now, aircraft):
         (force, rate), gauss = aircraft.imu(), self._random.gauss
         field = [gauss(b, FIELD_NOISE) for b in rotate(inverse(aircraft.R), EARTH_FIELD)]
+        height = aircraft.p[2] + BAROMETER_DRIFT * now / 1e6
         self._mav.hil_sensor_send(
             now,
             *swap_body(force),
             *swap_body(rate),
             *swap_body(field),
-            abs_pressure=gauss(SEA_LEVEL_HPA - HPA_PER_METRE * aircraft.p[2], PRESSURE_NOISE),
+            abs_pressure=gauss(SEA_LEVEL_HPA - HPA_PER_METRE * height, PRESSURE_NOISE),
             diff_pressure=0.0,
-            pressure_alt=aircraft.p[2],
+            pressure_alt=height,
             temperature=20.0,
             fields_updated=IMU_ONLY if now % SLOW_SENSOR_PERIOD else ALL_SENSORS,
         )
@@ -86,6 +88,9 @@ class Px4:
             wait(0.1)
         wait(8)
         self._link.stream("TIMESYNC", 10)
+
+    def set_origin(self):
+        """PX4 flies without one."""
 
     @staticmethod
     def value_of(parameter):

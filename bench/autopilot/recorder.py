@@ -1,10 +1,14 @@
-"""What truly happened, and what the autopilot was fed. `trace.csv` holds both at 10 Hz."""
+"""What truly happened, and what the autopilot was fed.
+
+`trace.csv` holds both at 10 Hz, and `status.log` what the alignment node said.
+"""
 
 import csv
 import math
 from itertools import pairwise
 from pathlib import Path
 
+from diagnostic_msgs.msg import DiagnosticArray
 from frames import LevelFrame, degrees_between, swap_world, yaw_of
 from nav_msgs.msg import Odometry
 from ros import BEST_EFFORT, SECOND, time_of, wxyz, xyz
@@ -18,12 +22,24 @@ class Recorder:
     def __init__(self, simulation):
         self._simulation, self._truth, self._fed = simulation, {}, []
         self._autopilot_yaw = math.nan
+        # What each status has said of whether the autopilot follows us.
+        self.verdicts = []
+        self._statuses = Path("status.log").open("w", buffering=1)  # noqa: SIM115
         self._trace = csv.writer(Path("trace.csv").open("w", buffering=1))  # noqa: SIM115
         names = [f"{who}_{name}" for who in ("true", "autopilot", "fed") for name in COLUMNS]
         self._trace.writerow(["time_s", "armed", "mode", *names])
         simulation.ros.subscribe(Odometry, "mavros/odometry/out", self._on_feed, BEST_EFFORT)
         simulation.ros.subscribe(Imu, "mavros/imu/data", self._on_attitude, BEST_EFFORT)
+        simulation.ros.subscribe(DiagnosticArray, "/diagnostics", self._on_statuses, 100)
         simulation.tickers.append(self._tick)
+
+    def _on_statuses(self, message):
+        for status in message.status:
+            values = {pair.key: pair.value for pair in status.values}
+            if verdict := values.get("autopilot follows"):
+                self.verdicts.append(verdict)
+                said = verdict, values.get("autopilot differs by"), status.message
+                print(self._simulation.now / SECOND, *said, sep=" | ", file=self._statuses)
 
     def _on_feed(self, message):
         p, R = xyz(message.pose.pose.position), wxyz(message.pose.pose.orientation)
@@ -46,6 +62,10 @@ class Recorder:
         numbers = [f"{number:.3f}" for p, yaw in poses for number in (*p, math.degrees(yaw))]
         mode = link.latest["HEARTBEAT"].custom_mode
         self._trace.writerow([now / SECOND, int(link.armed), f"{mode:#x}", *numbers])
+
+    def complaints(self):
+        """Each way in which the autopilot was said not to follow us."""
+        return sorted({text for text in self.verdicts if text.startswith(("no:", "it sends no"))})
 
     def positions(self, since):
         return [p for time, (p, _) in self._truth.items() if time >= since]

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -30,6 +31,7 @@ class Result(NamedTuple):
     turn_deg: float | None = None
     silence_s: float | None = None
     frame_shift_m: float | None = None
+    complaints: Sequence[str] = ()
 
 
 MEASURES = {
@@ -45,13 +47,19 @@ def table(flown):
     groups = defaultdict(list)
     for flight, result in flown:
         groups[flight.autopilot, result.case, flight.feed].append(result)
-    rows = [["Autopilot", "Case", "Feed", *(title for title, _ in MEASURES.values()), "Ends"]]
+    titles = [title for title, _ in MEASURES.values()]
+    rows = [["Autopilot", "Case", "Feed", *titles, "Ends", "Said not to follow"]]
     rows.append(["---"] * len(rows[0]))
     for key, results in groups.items():
-        endings = Counter(result.ending for result in results)
         worst = [_worst(results, name, style) for name, (_, style) in MEASURES.items()]
-        rows.append([*key, *worst, ", ".join(f"{n} × {ending}" for ending, n in endings.items())])
+        endings = _counted(result.ending for result in results)
+        complaints = _counted(text for result in results for text in result.complaints)
+        rows.append([*key, *worst, endings, complaints])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _counted(texts):
+    return ", ".join(f"{count} × {text}" for text, count in Counter(texts).items())
 
 
 def _worst(results, name, style):

@@ -57,6 +57,8 @@ class Simulation:
         self.autopilot.prepare(self.wait)
         confirm_parameters(self.autopilot.parameters, self._read_parameter)
         self.vins.restart()
+        self.wait(4)
+        self.autopilot.set_origin()
 
     def _read_parameter(self, name):
         def answered():

@@ -195,7 +195,7 @@ def px4_arming(raw: bytes) -> Arming:
 
 def ardupilot_arming(raw: bytes) -> Arming:
     _vehicle_type, armed = _FLAGS.unpack_from(raw, read_header(raw)[1])
-    # ArduPilot sends its status only when something has changed.
+    # It is latched. Early builds send it only when something has changed.
     return Arming(armed, periodic=False)
 
 

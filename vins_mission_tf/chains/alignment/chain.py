@@ -343,8 +343,7 @@ class AlignmentChain(Chain):
 
     def status(self, now: int) -> Status:
         values: dict[str, object] = {"latches": self._latches, "resets": self._resets}
-        if self.settings.autopilot.feed != "none":
-            values["autopilot follows"] = self.autopilot_finding(now).following.value
+        values |= self._autopilot.status_values(now)
         if self._monitor:
             values["test ratio"] = f"{self._monitor.bank.ratio:.2f}"
             values["smallest runaway seen"] = f"{self._monitor.bank.smallest_runaway():.2f} m/s²"

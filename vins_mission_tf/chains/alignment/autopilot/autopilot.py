@@ -113,6 +113,14 @@ class Autopilot:
             cause = f"{port.silence(now)}. ArduPilot sends none until it fuses ours (VISO_TYPE)"
         return Finding(Following.NO_POSE, f"cannot see if the autopilot follows us: {cause}")
 
+    def status_values(self, now: int) -> dict[str, object]:
+        values: dict[str, object] = {}
+        if self._feed:
+            values["autopilot follows"] = self.finding(now).following.value
+        if self._watch.difference:
+            values["autopilot differs by"] = str(self._watch.difference)
+        return values
+
     def own_pose(self, stamp: int) -> Pose | None:
         """`X_LB`, going by the autopilot alone."""
         return self._poses.near(stamp)

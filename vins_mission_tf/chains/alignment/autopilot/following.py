@@ -45,6 +45,21 @@ class Finding(NamedTuple):
     advice: str = ""
 
 
+class Difference(NamedTuple):
+    """How the autopilot's pose differs from ours: in m, m, rad and s."""
+
+    distance: float
+    height: float
+    yaw: float
+    lag: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.distance:.2f} m, height {self.height:+.2f} m, "
+            f"yaw {math.degrees(self.yaw):.1f}°, lag {self.lag * 1000:+.0f} ms"
+        )
+
+
 class _Comparison(NamedTuple):
     stamp: int
     p: Vector
@@ -56,6 +71,7 @@ class _Comparison(NamedTuple):
 class FollowingWatch:
     def __init__(self) -> None:
         self.finding = Finding(Following.UNCHECKED)
+        self.difference: Difference | None = None
         self._window: deque[_Comparison] = deque()
         self._agreed_at: Vector | None = None
         self._proved = False
@@ -83,7 +99,8 @@ class FollowingWatch:
         offset = error + self._lag * v
         distance = float(np.median(np.hypot(offset[:, 0], offset[:, 1])))
         height, yaw = float(np.median(offset[:, 2])), float(np.median(np.abs(yaw_error)))
-        if fault := _fault(distance, height, yaw, self._lag):
+        self.difference = Difference(distance, height, yaw, self._lag)
+        if fault := _fault(*self.difference):
             self._agreed_at, self._proved = None, False
             return fault
         self._agreed_at = self._agreed_at or self._window[0].p
