@@ -95,3 +95,28 @@ def test_gaps_in_flight(tmp_path, holes, problem):
 def test_a_recording_that_begins_in_flight(tmp_path, trigger, code):
     result, _ = judge(tmp_path, healthy(), span=(5, 14), **{"latch.trigger": trigger})
     assert (result.code, "the recording begins armed" in result.err) == (code, bool(code))
+
+
+def test_a_recording_that_ends_in_doubt_is_a_problem_however_short_the_gap(tmp_path):
+    result, found = judge(tmp_path, faulty(healthy(), ("runaway", 7)), span=(0, 9.3))
+    assert (result.code, found["armed"]["gaps"][0]["seconds"] < 2) == (1, True)
+
+
+def test_late_poses_are_a_problem_however_short_the_gap(tmp_path):
+    data = dict(healthy())
+    # The latency grows to 0.66 s, stays for half a second, and shrinks.
+    delays = np.interp(
+        [(r - EPOCH) / 1e9 for r, _ in data[ODOMETRY]], (5, 7, 7.5, 9), (0, 0.6, 0.6, 0)
+    )
+    data[ODOMETRY] = [
+        (r + int(d * 1e9), s) for (r, s), d in zip(data[ODOMETRY], delays, strict=True)
+    ]
+    result, found = judge(tmp_path, data, span=(0, 11))
+    (gap,) = found["armed"]["gaps"]
+    assert (result.code, gap["state"], gap["seconds"] < 2) == (1, "late", True)
+
+
+def test_on_the_bench_a_loss_with_the_autopilot_on_is_a_problem(tmp_path):
+    data = without(faulty(healthy(), ("restart", 14)), [ODOMETRY], 6, 15)
+    result, found = judge(tmp_path, data, armed=(), span=(0, 20))
+    assert (result.code, found["status"]["alignment_node"][:5]) == (1, "ready")
