@@ -185,6 +185,12 @@ MISTAKES = {
         {},
         False,
     ),
+    "another body": (
+        "sensors_disagree",
+        lambda d: d | {ODOMETRY: bench(seed=5)[ODOMETRY]},
+        {},
+        False,
+    ),
     "zero stamps": ("bad_messages", each(ODOMETRY, lambda s: s._replace(stamp=0)), {}, False),
 }
 

@@ -9,6 +9,7 @@ from support.check import bench, check, kinds, params_with, without
 from support.cli import cli, write_bag
 from support.waving import Waving
 from vins_mission_tf.geometry import Pose, Rotation
+from vins_mission_tf.offline.bags import BagWriter, open_bag
 from vins_mission_tf.offline.simulation import Flight, inject, links, streams
 from vins_mission_tf.offline.simulation.faults import rewritten
 from vins_mission_tf.offline.simulation.manoeuvres import two_flights
@@ -124,6 +125,13 @@ def test_a_gyro_in_degrees_is_found_at_rest_too(judge):
     assert "imu_units" in kinds(judge(data))
 
 
+def test_an_imu_that_the_nodes_refuse_at_rest_is_a_no_go(judge):
+    """A gain of 1.2 is within what motion may add, so only the rehearsal can tell."""
+    too_high = links.each(lambda s, t, _: s._replace(force=np.multiply(s.force, 1.2)))
+    [finding] = judge(rewritten(bench(), CAMERA_IMU, at(0), too_high))["findings"]
+    assert (finding["kind"], "reads 11." in finding["detail"]) == ("imu_units", True)
+
+
 def arming(*changes):
     return {ARMED: [(at(seconds), armed) for seconds, armed in changes]}
 
@@ -191,6 +199,40 @@ def test_a_recorded_feed_is_judged_whatever_the_file_says(judge, estimate, found
     fed = {FED: [(receipt + 6 * 10**7, Odometry(*pose)) for receipt, pose in poses]}
     verdict = judge(with_autopilot(estimate) | fed, {"mount.rpy_deg": [0, 0, 0]})
     assert kinds(verdict) == ["mount_tilt", *found]
+
+
+@pytest.mark.parametrize(("seconds", "found"), [(4, []), (9, ["autopilot_height"])])
+def test_only_a_short_disagreement_is_the_autopilot_settling(judge, seconds, found):
+    flight = Flight(2, 16, imu_rate=50, odometry_rate=10)
+    poses = [
+        (
+            at(t + 0.003),
+            StampedPose(at(t), Pose((0, 0, 0.5 * (2 < t < seconds + 1))) @ flight.pose(t)),
+        )
+        for t in np.arange(0, 16, 0.04)
+    ]
+    assert kinds(judge(streams(flight) | {LOCAL_POSE: poses}, FEED)) == found
+
+
+def test_a_recording_that_begins_in_flight_needs_our_own_topics(tmp_path, simulated):
+    params = params_with(tmp_path, simulated, WITH_ARMING)
+    flown = arming((0, False), *((t / 2, True) for t in range(4, 24)))
+    whole = write_bag(tmp_path / "whole", bench() | flown)
+    assert cli("replay", whole, "--params", params, "--out", tmp_path / "out").code == 0
+    for name, bags in (("with", [whole, tmp_path / "out/bag"]), ("without", [whole])):
+        recorded_from(at(4), bags, tmp_path / name)
+    assert kinds(check(tmp_path / "with", params)) == []
+    assert kinds(check(tmp_path / "without", params)) == ["armed_without_pose"]
+
+
+def recorded_from(start, bags, path):
+    """A recorder gets what was latched before it began."""
+    with BagWriter(path) as copy:
+        for source in bags:
+            with open_bag(source) as bag:
+                for topic, receipt, raw in bag.messages(bag.topics):
+                    if receipt >= start or topic in ("/tf_static", "/mission/frame_count"):
+                        copy.topic(topic, bag.topics[topic])(max(receipt, start), raw)
 
 
 def test_an_autopilot_is_said_to_follow_only_after_the_aircraft_has_moved(judge):

@@ -40,6 +40,32 @@ def test_users_files(name):
     assert calibration.uses_imu is uses_imu
 
 
+# One camera, which looks along S's x from 0.1 m ahead, as each program writes it.
+ROWS = "[0, 0, 1, 0.1], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]"
+INVERSE_ROWS = "[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, -0.1], [0, 0, 0, 1]"
+DIALECTS = {
+    "VINS-Fusion": (SAMPLE, True, 0.0),
+    "OpenVINS": (f"%YAML:1.0\ncam0:\n  T_imu_cam: [{ROWS}]", None, None),
+    "Kalibr": (f"cam0:\n  T_cam_imu: [{INVERSE_ROWS}]\n  timeshift_cam_imu: -0.02", None, -0.02),
+    "VINS-Mono": (
+        "%YAML:1.0\n---\nextrinsicRotation: !!opencv-matrix\n"
+        "  data: [0, 0, 1, -1, 0, 0, 0, -1, 0]\n"
+        "extrinsicTranslation: !!opencv-matrix\n  data: [1.0e-01, 0., 0.]",
+        True,
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_each_programs_form(tmp_path, dialect):
+    text, uses_imu, td = DIALECTS[dialect]
+    (tmp_path / "file.yaml").write_text(text)
+    calibration = read_calibration(tmp_path / "file.yaml")
+    assert_allclose(calibration.X_SC.apply((1, 2, 3)), (3.1, -1, -2))
+    assert (calibration.uses_imu, calibration.td) == (uses_imu, td)
+
+
 def rig(folder, text, **overrides):
     (folder / "vins.yaml").write_text(text)
     values = {"vins.config": str(folder / "vins.yaml"), "mount.from_vins": True}

@@ -67,10 +67,9 @@ def _autopilot_clock(
     if settings.autopilot.stamps == "receipt":
         return None
     attitude = series[Source.ATTITUDE]
-    if Source.ODOMETRY in series:
-        evidence = Evidence({Source.ODOMETRY: series[Source.ODOMETRY], Source.ATTITUDE: attitude})
-        if finding := clocks.autopilot_clock(evidence, rig.time_offset):
-            return finding
+    odometry = series.get(Source.ODOMETRY)
+    if odometry and (finding := clocks.autopilot_clock(odometry, attitude, rig.time_offset)):
+        return finding
     for name in IMUS:
         imu = series.get(name)
         finding = clocks.imu_clock(imu, attitude) if imu and len(imu.t) else None

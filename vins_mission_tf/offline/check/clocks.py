@@ -17,11 +17,14 @@ USUAL_LINK_DELAY_S = 0.05
 BY_RECEIPT = {"autopilot.stamps": "receipt"}
 
 
-def autopilot_clock(evidence: Evidence, claimed_offset_s: float) -> Finding | None:
+def autopilot_clock(odometry: Series, attitude: Series, claimed_offset_s: float) -> Finding | None:
     """The autopilot is at fault if its receipt times fit the odometry, and its stamps do not."""
-    attitude, mismatch = evidence.series[Source.ATTITUDE], evidence.offset_s - claimed_offset_s
     delay = attitude.delay_s()
-    if abs(delay) < USUAL_LINK_DELAY_S or abs(mismatch + delay) > abs(mismatch) / 2:
+    if abs(delay) < USUAL_LINK_DELAY_S:
+        return None
+    evidence = Evidence({Source.ODOMETRY: odometry, Source.ATTITUDE: attitude})
+    mismatch = evidence.offset_s - claimed_offset_s
+    if abs(mismatch + delay) > abs(mismatch) / 2:
         return None
     side = "behind" if delay > 0 else "ahead of"
     detail = f"the stamps of {attitude.port.topic} are {abs(delay):.3g} s {side} this computer"

@@ -12,12 +12,14 @@ from ...chains.alignment.monitor import Fault
 from ...chains.alignment.state import State
 from ...chains.imu import ImuChain
 from ...chains.sensors import Sensors
-from ...samples import Event, EventKind, Level
+from ...samples import Arming, Event, EventKind, Level
 from ...settings import Settings
 from .. import quaternions as quat
 from ..bags import Recording
 from ..coverage import Coverage
+from ..flown_frame import start_in_flown_frame
 from ..host import ReplayHost
+from ..peek import peek
 from ..progress import with_progress
 from .findings import Finding, Kind
 from .following import FollowingTally, recorded_following
@@ -63,6 +65,9 @@ def _with_odometry(
     sensors = Sensors(settings, verdict.rig)
     chain = AlignmentChain(settings, verdict.rig, sensors)
     host = ReplayHost([chain])
+    # Otherwise the latch is rehearsed too: the recorded frame may be that of an older file.
+    if _begins_armed(recording, sensors) and not _has_fixes(verdict):
+        start_in_flown_frame(chain, recording)
     coverage, runaway, tally = (
         Coverage(chain),
         RunawayWatch(chain),
@@ -82,6 +87,16 @@ def _with_odometry(
     return replace(result, measured=measured, notices=notices)
 
 
+def _begins_armed(recording: Recording, sensors: Sensors) -> bool:
+    armed: list[bool | None] = []
+    peek(recording, sensors.arming.input.topic, Arming, lambda state, _: armed.append(state.armed))
+    return any(armed[:1])
+
+
+def _has_fixes(verdict: Verdict) -> bool:
+    return verdict.findings != verdict.unfixed
+
+
 def _faults_seen(events: Sequence[Event]) -> Iterator[str]:
     """The user should know of these even where the pose came back in time for a go."""
     for kind in (fault.value for fault in Fault):
@@ -96,7 +111,7 @@ def _following(recording: Recording, verdict: Verdict, rehearsed: FollowingTally
     if tally is None:
         if verdict.settings.autopilot.feed == "none":
             return Measured(why_not="autopilot.feed is none")
-        if any(finding.changes is not None for finding in verdict.findings):
+        if _has_fixes(verdict):
             # The autopilot was fed other poses than those of this rehearsal.
             return Measured(why_not="fix the findings, and record again")
         tally = rehearsed

@@ -95,6 +95,10 @@ def _symptom_count(case: Case) -> int:
 def _suspects(case: Case, read_as: ReadAs) -> Iterator[Suspect]:
     """The mistakes that this motion could prove, the most specific first."""
     yield from _wrong_conventions(case, read_as)
+    # If no mount at all explains the odometry, it proves nothing about the rig.
+    if not case.odometry.rigid:
+        yield from _publisher_mistakes(case)
+        return
     yield from (suspect for suspect in _wrong_bodies(case) if _turns_the_rig(case, suspect[1]))
     yield from _publisher_mistakes(case)
     if case.rig.gravity_aligned and (
