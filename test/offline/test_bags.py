@@ -158,8 +158,7 @@ SAMPLES = sorted(
 @needs_data
 @pytest.mark.parametrize(
     "path",
-    [p for p in SAMPLES if p.name not in EMPTY],
-    ids=lambda p: f"{p.parent.name}/{p.name}",
+    [pytest.param(p, id=f"{p.parent.name}/{p.name}") for p in SAMPLES if p.name not in EMPTY],
 )
 def test_each_sample_is_read_and_refused_for_lacking_our_topics(tmp_path, simulated, path):
     messages, _ = read(path)
