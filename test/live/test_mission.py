@@ -15,6 +15,7 @@ from support import ROOT, needs_data, real
 from support.cli import replay
 from support.live import LATCHED, Sensors, look_up, stamp_of, wait_for, xyz, xyzw
 from support.scene import OPTICAL, Scene, ease, held, move, rpy
+from vins_mission_tf.offline.simulation import Flight
 
 ODOMETRY, ACCEL = "nav_msgs/msg/Odometry", "geometry_msgs/msg/AccelStamped"
 POSE = "geometry_msgs/msg/PoseStamped"
@@ -37,9 +38,9 @@ def params(folder, more=""):
     return folder / "params.yaml"
 
 
-@needs_data
-def test_a_real_flight_gives_the_replays_poses_and_tf_agrees(ros, tmp_path):
-    folder = real.folder("vins_imu_fast")
+@pytest.mark.parametrize("name", ["simulated", pytest.param("vins_imu_fast", marks=needs_data)])
+def test_a_played_bag_gives_the_replays_poses_and_tf_agrees(ros, tmp_path, simulated, name):
+    folder = simulated if name == "simulated" else real.folder(name)
     replay(folder, tmp_path / "out")
     expected = real.table(tmp_path / "out/odometry.csv")
     poses, tf = ros.record("/mission/odometry", ODOMETRY), ros.tf(200)
@@ -57,16 +58,16 @@ def test_a_real_flight_gives_the_replays_poses_and_tf_agrees(ros, tmp_path):
     for pose, row in list(zip(poses, found, strict=True))[5::40]:
         p, R = look_up(tf, "mission", "base_link", stamp_of(pose))
         assert_allclose([*p, abs(R.as_quat() @ row[3:])], [*row[:3], 1], atol=1e-9)
-    p, R = look_up(tf, "mission", "vins_camera_optical", stamp_of(cameras[400]))
-    assert_allclose(p, xyz(cameras[400].pose.position), atol=1e-9)
+    p, R = look_up(tf, "mission", "vins_camera_optical", stamp_of(cameras[50]))
+    assert_allclose(p, xyz(cameras[50].pose.position), atol=1e-9)
     assert_allclose(
         look_up(tf, "base_link", "vins_camera_optical")[1].as_matrix(),
         (rpy(0, 20, 0) * OPTICAL).as_matrix(),
         atol=1e-9,
     )
-    assert look_up(tf, "enu", "mission")[1].as_euler("xyz", degrees=True)[2] == pytest.approx(
-        60, abs=0.2
-    )
+    yaw = look_up(tf, "enu", "mission")[1].as_euler("xyz", degrees=True)[2]
+    start_yaw = math.degrees(Flight(seed=2).start_yaw) if name == "simulated" else 60
+    assert yaw == pytest.approx(start_yaw, abs=0.2)
 
 
 def test_each_node_runs_alone_and_a_relatch_reaches_every_listener(ros, tmp_path):
