@@ -87,6 +87,14 @@ def test_a_runaway_that_goes_on_is_not_followed_in_instalments():
     assert kinds(run) == ["runaway", "lost"]
 
 
+def test_a_runaway_is_not_blamed_on_the_twists_axes():
+    scene = cruise(twist="world", duration=12)
+    data = put(scene.streams(), 5, runaway(EAST, 2.0))
+    healthy = put(scene.streams(), 6.5, restart(1.0, True))[ODOMETRY]
+    run = fly(scene, data | {ODOMETRY: without(data[ODOMETRY], 6.5) + without(healthy, 0, 6.5)})
+    assert (kinds(run), run.events("warning")) == (["runaway", "reset"], [])
+
+
 def test_an_odometry_that_keeps_dropping_out_does_not_flood_the_log():
     scene = cruise(duration=20)
     data = put(scene.streams(), 4, links.holes(0.4, 1.2))

@@ -189,10 +189,16 @@ def test_only_the_clipped_part_of_an_innovation_moves_the_velocity():
 
 @pytest.mark.parametrize(
     ("distances", "seconds", "sigma"),
-    [([0], 2, 0.015), ([0], 20, 0.001), ([1], 20, 0.04), ([0.02, 0.4], 20, 0.01)],
+    [
+        ([0], 2, 0.015),
+        ([0], 20, 0.001),
+        ([1, -1], 20, 0.04),
+        ([0.02, -0.4], 20, 0.01),
+        ([0.05], 20, 0.001),
+    ],
 )
-def test_the_jitter_is_bounded_and_is_not_learnt_from_steps(distances, seconds, sigma):
+def test_the_jitter_is_bounded_and_is_not_learnt_from_steps_or_a_slide(distances, seconds, sigma):
     jitter = Jitter(0)
     for index in range(10 * seconds):
-        jitter.learn((index + 1) * 10**8, distances[index % len(distances)])
+        jitter.learn((index + 1) * 10**8, (distances[index % len(distances)], 0, 0))
     assert jitter.sigma == pytest.approx(sigma, rel=0.25)

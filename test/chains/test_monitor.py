@@ -172,6 +172,14 @@ def test_a_second_failure_soon_after_the_first_gets_a_longer_probation():
     assert second - first == pytest.approx(2, abs=0.3)
 
 
+def test_after_a_third_failure_only_a_restart_brings_the_pose_back():
+    scene = cruise(duration=17)
+    wander = shifted(NORTH, lambda t: 1.2 * sum(ease(t, at, at + 1.2) for at in (0, 3.5, 9)))
+    data = put(scene.streams(), 5, wander)
+    assert last_pose(fly(scene, data)) < 15
+    assert last_pose(fly(scene, put(data, 15.3, restart(0.5, True)))) == pytest.approx(16.9)
+
+
 def test_an_odometry_that_stays_away_is_lost():
     scene = cruise(duration=18)
     data = scene.streams()

@@ -334,8 +334,7 @@ class AlignmentChain(Chain):
     def _warnings(self, now: int) -> dict[str, str]:
         warnings = self._health.input_warnings(now) | {"attitude": self._attitude_watch.warning}
         warnings |= self._autopilot.warnings(now) | {"loop closure": self._closure.warning(now)}
-        if not self._estimator.twist_fits:
-            warnings["twist"] = "velocity is derived: the twist does not fit; check vins.twist_in"
+        warnings["twist"] = self._estimator.warning
         if (monitor := self._monitor) and (X_MO := self._frames.X_MO) and not monitor.doubt:
             distance = math.dist(X_MO.apply(monitor.motion.X.p), self._frames.mission.X_MH.p)
             warnings |= self._health.monitor_warnings(monitor, distance, now)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...geometry import Pose, Rotation, Vector, covariance
 from ...geometry.vector import ZERO, add, cross, norm
-from ...samples import Covariance, Odometry
+from ...samples import SECOND, Covariance, Odometry
 from ...settings import Rig, Settings
 from .monitor import Monitor
 
@@ -48,10 +48,8 @@ class Estimator:
         self._twist_floor = covariance.diagonal(floor.velocity, RATE_SIGMA)
         # For each set of axes that the twist may be in: its mean error, as a share of the usual.
         self._misfits = dict.fromkeys([axes] if axes else ["world", "body"], 0.0)
-
-    @property
-    def twist_fits(self) -> bool:
-        return min(self._misfits.values()) < 1
+        self._fitted = 0
+        self.warning = ""
 
     def estimate(self, odometry: Odometry, monitor: Monitor, X_FO: Pose) -> Estimate:
         """In a frame F, in which the monitor's has the pose `X_FO`."""
@@ -79,6 +77,10 @@ class Estimator:
         (_, R_OB), v_O, rate_B = monitor.motion
         swing, limit = R_OB.apply(cross(rate_B, self._lever_B)), monitor.velocity_limit()
         usual = TWIST_TOLERANCE + norm(v_O) / 4 + math.sqrt(3 * monitor.velocity_variance)
+        if monitor.followed_since > self._fitted:
+            # A fault of the odometry says nothing against the twist's axes.
+            self._fitted, best = monitor.followed_since, min(self._misfits.values())
+            self._misfits = {axes: misfit - best for axes, misfit in self._misfits.items()}
         readings = {}
         for axes, misfit in self._misfits.items():
             R_OT = R_OB @ self._R_BS if axes == "body" else monitor.X_OW.R
@@ -88,7 +90,13 @@ class Estimator:
             if max(norm(linear), norm(v_O)) > TWIST_TOLERANCE / 2:
                 self._misfits[axes] += 0.1 * (min(error / usual, 3.0) - misfit)
             readings[axes] = (v, R_OT) if error < limit else None
-        return readings[min(readings, key=self._misfits.__getitem__)] if self.twist_fits else None
+        if min(self._misfits.values()) < 1:
+            self._fitted, self.warning = monitor.stamp, ""
+            return readings[min(readings, key=self._misfits.__getitem__)]
+        # A runaway's twist does not fit either, but the monitor stops that sooner.
+        if monitor.stamp - self._fitted > 2 * SECOND:
+            self.warning = "velocity is derived: the twist does not fit; check vins.twist_in"
+        return None
 
     def _pose_covariance(self, odometry: Odometry, R_FW: Rotation, R_FB: Rotation) -> Covariance:
         if not odometry.pose_covariance:

@@ -103,7 +103,7 @@ class Filter:
 
     def update(self, innovation: Array) -> None:
         self._updated = self.stamp
-        self.jitter.learn(self.stamp, math.hypot(*innovation[POSITION].tolist()))
+        self.jitter.learn(self.stamp, innovation[POSITION].tolist())
         attitude_variance = model.ATTITUDE_WALK**2 * model.FILTER_PERIOD / SECOND
         self._correct(self.kalman.update(innovation, self.jitter.sigma**2, attitude_variance))
         age = self.stamp - max(self.kalman.starts) + model.FILTER_PERIOD // 2

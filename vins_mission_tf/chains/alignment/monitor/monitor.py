@@ -34,6 +34,7 @@ from .recovery import Recovery, Source
 from .steps import Step, StepGate
 
 AFTER_A_GAP = Doubt(Fault.GAP, "it is being checked after a gap")
+FAILURES = (Fault.RUNAWAY, Fault.ROTATION)
 
 
 class _Change(NamedTuple):
@@ -83,7 +84,8 @@ class Monitor:
         self._steps, self._parking = StepGate(), Parking(sensors)
         self._previous = Source(first.stamp, Pose(), first.pose)
         self._resting = False
-        self._last_failure = 0
+        self._failures: list[int] = []
+        """The stamps of the odometry's recent failures."""
 
     def update(self, pose: Source, port: StampedInput[Odometry], now: int) -> bool:
         """Whether the pose may be published. `motion` then holds it."""
@@ -242,6 +244,12 @@ class Monitor:
             self.X_OW, self._probation = probation.X_OW, None
         if self._recovery is None:
             self._recovery = Recovery(self.bank, self._level, self._limits)
+            if doubt.fault in FAILURES:
+                recent = [stamp for stamp in self._failures if self._heard - stamp < MAX_PAUSE]
+                self._failures = [*recent, self._heard]
+                # Each try is against a vaguer coast, so one would pass in the end.
+                if len(self._failures) > 2:
+                    self._recovery.require_restart()
         return self._recovery
 
     def _recover(self, pose: Source, now: int) -> bool:
@@ -251,7 +259,7 @@ class Monitor:
         assert doubt
         parked = self._coast(pose.stamp, now)
         comeback = recovery.consider(pose, self.X_OW, doubt.fault)
-        failed_test = doubt.fault in (Fault.RUNAWAY, Fault.ROTATION) and not recovery.restarted
+        failed_test = doubt.fault in FAILURES and not recovery.restarted
         self.seen_wrong = failed_test or recovery.seen_wrong
         if recovery.give_up_reason:
             self._lose(recovery.give_up_reason)
@@ -263,8 +271,7 @@ class Monitor:
         length = PROBATION * comeback.velocity_unproven
         if failed_test and not comeback.missed_bump:
             # A fault that the test has found may well go on, and more so if it is the second.
-            length = PROBATION * (3 if pose.stamp - self._last_failure < MAX_PAUSE else 1)
-            self._last_failure = pose.stamp
+            length = PROBATION * (3 if len(self._failures) > 1 else 1)
         has_imu = any(imu.works(now) for imu in self._sensors.imus)
         self._probation = Probation(pose.stamp, length * has_imu, self.X_OW, comeback)
         self.X_OW, self._recovery, self._steps = comeback.X_OW, None, StepGate()

@@ -63,6 +63,9 @@ class Recovery:
         """Whether its velocity has failed, and it has not restarted since."""
         return self._velocity_limit < math.inf
 
+    def require_restart(self) -> None:
+        self._velocity_limit = 0.0
+
     def after_gap(self, unheard_s: float) -> None:
         """For `unheard_s` of the gap no input arrived, so poses may have been sent and lost."""
         self._window.clear()
@@ -97,7 +100,7 @@ class Recovery:
         # A limit that has been failed does not widen, or a runaway would pass just by waiting.
         limit = min(self._velocity_limit, max(KNOWN_VELOCITY, (GATE - 1) * sigma))
         stopped = fault is Fault.RUNAWAY and norm(v_W) < KNOWN_VELOCITY / 2
-        bump = stopped and limit < misfit < _unseen_bump(judge, stamp)
+        bump = stopped and 0 < limit < misfit < _unseen_bump(judge, stamp)
         if R_OW is None or norm(v_W) > self._limits.max_speed or (misfit > limit and not bump):
             self._velocity_limit = limit if R_OW else self._velocity_limit
             if position_unknown:
