@@ -6,8 +6,10 @@ from numpy.testing import assert_allclose
 
 from support.autopilot import MAVROS_GOAL, arming, frames_of, local_poses, setpoints
 from support.run import Run
-from support.scene import Scene, ease, held, move, part, rpy, seconds, without
+from support.scene import Scene, ease, held, move, part, rpy, seconds, stamp, without
 from vins_mission_tf.chains.alignment.autopilot import Following
+from vins_mission_tf.chains.alignment.autopilot.following import FollowingWatch
+from vins_mission_tf.geometry import Pose
 from vins_mission_tf.samples import Level
 from vins_mission_tf.settings import load_settings
 from vins_mission_tf.settings.link import AutopilotLink
@@ -132,3 +134,36 @@ def test_agreement_at_rest_is_no_proof():
     data = scene.streams() | local_poses(scene)
     run = Run(scene.settings(autopilot__feed="mavros")).feed(part(data, 0))
     assert "carry the aircraft" in run.status().values["autopilot follows"]
+
+
+def verdicts(times, speed, error):
+    """An aircraft swings along x, and its autopilot is `error(t)` metres ahead of it."""
+    watch, found = FollowingWatch(), set()
+    for t in times:
+        x, v = speed(t) / 2 * np.sin(2 * t), speed(t) * np.cos(2 * t)
+        watch.compare(stamp(t), Pose((x, 0, 0)), (v, 0, 0), Pose((x + error(t), 0, 0)))
+        found.add(watch.finding.following)
+    return found - {Following.UNCHECKED, Following.UNPROVEN, Following.FOLLOWS}
+
+
+TWENTY_SECONDS = np.arange(0, 20, 0.2)
+
+
+def test_an_estimate_that_wanders_is_not_taken_for_a_lag():
+    # As in PX4's flights: 2 cm in step with a slow swing, and 5 cm during one swing of many.
+    assert not verdicts(TWENTY_SECONDS, lambda t: 0.5, lambda t: 0.02 * np.cos(2 * t))
+    assert not verdicts(TWENTY_SECONDS, lambda t: 1, lambda t: 0.05 * np.cos(2 * t) * (12 < t < 15))
+    late = verdicts(TWENTY_SECONDS, lambda t: 1, lambda t: -0.04 * np.cos(2 * t))
+    assert late == {Following.LATENCY}
+
+
+@pytest.mark.parametrize(("lasts_s", "found"), [(2.5, set()), (9, {Following.NOT_FUSING})])
+def test_the_autopilot_is_given_time_to_come_back_after_a_break_in_the_feed(lasts_s, found):
+    times = [t for t in TWENTY_SECONDS if not 6 < t < 9]
+    assert verdicts(times, lambda t: 0, lambda t: 0.8 * (7 < t < 9 + lasts_s)) == found
+
+
+def test_an_armed_aircraft_that_hovers_steadily_is_not_told_to_relatch():
+    scene = Scene(position=move((2, 0, 1), 2.5, 4), duration=7)
+    run = Run(scene.settings()).feed(scene.streams() | arming((0, False), (2, True)))
+    assert "relatch" not in run.status().message

@@ -105,7 +105,9 @@ class Health:
     def monitor_warnings(self, monitor: Monitor, distance: float, now: int) -> dict[str, str]:
         """What is amiss while the pose carries on. `distance` is from the origin."""
         warnings, topic = {}, self._odometry.topic
-        if self._latcher.resting and distance > AWAY_FROM_ORIGIN:
+        # A steady hover can pass for rest.
+        landed = self._latcher.resting and not self._sensors.arming.armed(now)
+        if landed and distance > AWAY_FROM_ORIGIN:
             warnings["away"] = (
                 f"resting {distance:.2f} m away from the origin; "
                 "call mission/relatch if this is the take-off point"

@@ -110,7 +110,10 @@ class Autopilot:
         if port.heard_within(SECOND, now):
             cause = f"the stamps on {port.topic} do not match ours; try autopilot.stamps: receipt"
         else:
-            cause = f"{port.silence(now)}. ArduPilot sends none until it fuses ours (VISO_TYPE)"
+            cause = (
+                f"{port.silence(now)}. ArduPilot sends none until it fuses ours (VISO_TYPE, "
+                "EK3_SRC1_POSXY) and its EKF origin is set"
+            )
         return Finding(Following.NO_POSE, f"cannot see if the autopilot follows us: {cause}")
 
     def status_values(self, now: int) -> dict[str, object]:

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....geometry import Pose, Vector
 from ....geometry.vector import sub
@@ -13,12 +14,18 @@ from ....samples import SECOND
 
 # Long enough for a swing of the aircraft, and for the autopilot to settle on a new feed.
 WINDOW = 4 * SECOND
-# A fusing autopilot stays within a third of these.
+# After a break in the feed, the autopilot needs this long to come back from its dead reckoning.
+SETTLING_TIME = 2 * SECOND
+# Simulated flights of PX4 and ArduPilot stay within 0.1 m, 1° and 25 ms; see docs/autopilots.md.
 MAX_OFFSET = 0.25  # m
 MAX_YAW = math.radians(5)
-MAX_LAG = 0.04  # s
-# A lag shows only where the velocity varies by this much.
-MIN_VELOCITY_SPREAD = 0.25  # m/s
+MAX_LAG = 0.03  # s
+# PX4's estimate wanders by about 1 cm, which passes for a lag unless the velocity varies this much.
+MIN_VELOCITY_SPREAD = 0.5  # m/s
+# A lag is constant, so each window's evidence is kept. This share of it is left a second later.
+LAG_MEMORY = 0.85
+# No link is later than this, so a larger error must have another cause.
+LONGEST_LAG = 0.5  # s
 # An autopilot that ignores us agrees too, until the aircraft has moved this far.
 PROVING_DISTANCE = 4 * MAX_OFFSET
 
@@ -75,13 +82,17 @@ class FollowingWatch:
         self._window: deque[_Comparison] = deque()
         self._agreed_at: Vector | None = None
         self._proved = False
-        self._lag = 0.0
+        self._lag = self._lag_weight = 0.0
+        self._settled = 0
 
     def compare(self, stamp: int, ours: Pose, v: Vector, theirs: Pose) -> None:
         """Takes the aircraft in L at one stamp, as we fed it and as the autopilot has it."""
         window = self._window
         if window and stamp - window[-1].stamp > SECOND:
             window.clear()
+            self._settled = stamp + SETTLING_TIME
+        if stamp < self._settled:
+            return
         yaw_error = (theirs.R @ ours.R.inverse()).turn_about_z()
         window.append(_Comparison(stamp, ours.p, v, sub(theirs.p, ours.p), yaw_error))
         if stamp - window[0].stamp >= WINDOW:
@@ -92,10 +103,7 @@ class FollowingWatch:
     def _judge(self) -> Finding:
         """The model is: error = offset − lag · velocity."""
         _, p, v, error, yaw_error = map(np.array, zip(*self._window, strict=True))
-        varying = v - v.mean(axis=0)
-        if (spread := float((varying**2).sum())) > len(v) * MIN_VELOCITY_SPREAD**2:
-            # No link is later than half a second, so a larger error must have another cause.
-            self._lag = min(max(-float((error * varying).sum()) / spread, -0.5), 0.5)
+        self._update_lag(error, v - v.mean(axis=0))
         offset = error + self._lag * v
         distance = float(np.median(np.hypot(offset[:, 0], offset[:, 1])))
         height, yaw = float(np.median(offset[:, 2])), float(np.median(np.abs(yaw_error)))
@@ -107,6 +115,14 @@ class FollowingWatch:
         moved = np.median(np.linalg.norm((p - self._agreed_at)[:, :2], axis=1))
         self._proved |= bool(moved > PROVING_DISTANCE / 2)
         return Finding(Following.FOLLOWS if self._proved else Following.UNPROVEN)
+
+    def _update_lag(self, error: NDArray[np.float64], varying: NDArray[np.float64]) -> None:
+        """Least squares over this window and, with less weight, the earlier ones."""
+        weight = float((varying**2).sum())
+        if weight > len(varying) * MIN_VELOCITY_SPREAD**2:
+            lag = float(np.clip(-(error * varying).sum() / weight, -LONGEST_LAG, LONGEST_LAG))
+            self._lag_weight = LAG_MEMORY * self._lag_weight + weight
+            self._lag += (lag - self._lag) * weight / self._lag_weight
 
 
 def _fault(distance: float, height: float, yaw: float, lag: float) -> Finding | None:
@@ -120,7 +136,8 @@ def _fault(distance: float, height: float, yaw: float, lag: float) -> Finding | 
         return Finding(
             Following.HEIGHT,
             f"the autopilot's height is {height:+.2f} m from ours; "
-            "check EKF2_HGT_REF (PX4) or EK3_SRC1_POSZ (ArduPilot)",
+            "check EKF2_HGT_REF (PX4) or EK3_SRC1_POSZ (ArduPilot). ArduPilot also keeps an offset "
+            "if its EKF origin is set before the feed starts, or after the aircraft has moved",
         )
     if yaw > MAX_YAW:
         return Finding(
