@@ -4,6 +4,7 @@ import gc
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / part) for part in ("", "test")]
 
@@ -20,19 +21,16 @@ for name in real.FLIGHTS:
     print(name, "ok" if summary["ok"] else summary["problems"])
     print("  " + ", ".join(f"{key} {value:.3f}" for key, value in figures.items()))
     gc.freeze()
-    cases = [(fault, fault, None) for fault in ("restart", "jump", "runaway", "freeze")]
+    cases = {"": (("restart", "jump", "runaway", "freeze"), None)}
     if "stereo" not in name:
-        cases += [
-            (f"runaway-up, 50 Hz, camera {on}", "runaway-up", real.with_slow_imu(name, camera=on))
-            for on in (True, False)
-        ]
-    for label, fault, lists in cases if MOMENTS else ():
-        trials = list(real.fault_trials(name, fault, MOMENTS, lists))
-        if fault == "freeze":
-            trials = [trial for trial in trials if trial[2] >= 0.5]
-        lost = sum(stopped for stopped, _, _ in trials)
-        errors = sorted(error for _, error, _ in trials)
-        print(
-            f"  {label}: stopped in {lost} of {len(trials)}; "
-            f"strays {errors[len(errors) // 2]:.2f} m in the median and {errors[-1]:.2f} m at worst"
-        )
+        for camera in (True, False):
+            lists = real.with_slow_imu(name, camera=camera)
+            cases[f", 50 Hz, camera {camera}"] = (("runaway-up",), lists)
+    for label, (faults, lists) in cases.items() if MOMENTS else ():
+        for fault, trials in real.fault_trials(name, faults, MOMENTS, lists).items():
+            stopped, errors = zip(*trials, strict=True)
+            print(
+                f"  {fault}{label}: stopped in {sum(stopped)} of {len(trials)}; "
+                f"strays {median(errors):.2f} m in the median and {max(errors):.2f} m at worst",
+                flush=True,
+            )

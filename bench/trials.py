@@ -1,6 +1,7 @@
 """Prints the trial table of docs/guards.md: each kind of fault, simulated and in real runs."""
 
 import argparse
+import gc
 import sys
 from itertools import cycle, islice, product
 from pathlib import Path
@@ -29,6 +30,9 @@ def cell(row, runs, options):
         if options.verbose and (failures := row.failures(outcome)):
             print(f"  {row.name}, seed {seed}, {run}: {', '.join(failures)}", file=sys.stderr)
         del outcome.run
+        # The recordings stay in memory, and looking through them for garbage is slow.
+        gc.collect()
+        gc.freeze()
     if not outcomes:
         return "– | – | – | –"
     kept = [outcome.silence for outcome in outcomes if not outcome.lost]

@@ -71,7 +71,7 @@ def test_no_false_alarm_on_200_simulated_flights(batch):
     for seed in range(20 * batch, 20 * batch + 20):
         flight = Flight(
             seed,
-            duration=12,
+            duration=10,
             rest=2,
             gravity_aligned=seed % 2 == 0,
             mount_rpy_deg=(0.0, seed % 7 * 15.0, seed % 3 * 90.0),

@@ -332,3 +332,12 @@ def test_an_imu_with_the_wrong_axes_is_refused_in_motion_too():
     run = Run(scene.settings()).feed(data)
     assert "30° from up" in run.status("imu_node").message
     assert not run.sent["flight_imu/acceleration"]
+
+
+def test_an_uncalibrated_accelerometers_bias_is_learnt_at_rest():
+    scene = Scene(attitude=held(20, -30), sensors=("attitude", "camera"), duration=4)
+    data = scene.streams()
+    data[CAMERA_IMU] = changed(
+        data[CAMERA_IMU], lambda s: s._replace(force=tuple(np.add(s.force, (0.3, -0.4, 0.2))))
+    )
+    assert error(Run(scene.settings()).feed(data), scene, "camera_imu", since=2) < 0.01

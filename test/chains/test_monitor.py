@@ -59,6 +59,23 @@ def test_a_blind_imu_cannot_outvote_a_good_one(blinding):
     assert (kinds(run)[0], worst_error(run, scene) < 0.75) == ("runaway", True)
 
 
+def test_the_cameras_imu_sees_a_vertical_runaway_sooner_than_a_slow_flight_imu():
+    errors = []
+    for imus in (("flight",), BOTH):
+        scene = cruise(imus)
+        data = put(scene.streams(), 0, links.thinned(4), topic=FLIGHT_IMU)
+        data = put(data, 2, links.vibration(0.5), topic=FLIGHT_IMU)
+        errors.append(worst_error(fly(scene, put(data, 6, runaway((0, 0, 1), 2.0))), scene))
+    assert errors[1] < 0.75 < errors[0] < 2
+
+
+def test_an_imu_at_10_hz_is_named_and_gives_no_fast_odometry():
+    scene = cruise()
+    run = fly(scene, put(scene.streams(), 0, links.thinned(20), topic=FLIGHT_IMU))
+    assert (kinds(run), run.sent["fast_odometry"]) == ([], [])
+    assert "too slow at 10 Hz" in run.status().message
+
+
 def test_the_status_says_how_well_the_monitor_sees():
     scene = cruise()
     healthy = fly(scene).status().values

@@ -13,6 +13,11 @@ def test_in_simulation(row):
     assert [row.failures(row.fly(seed)) for seed in (0, 1)] == [[], []]
 
 
+def test_steps_that_one_filter_has_learnt_as_a_velocity_do_not_pass_probation():
+    (row,) = (row for row in ROWS if row.name == "Steps of 0.12 m each 0.25 s")
+    assert row.failures(row.fly(38)) == []
+
+
 @pytest.mark.parametrize("row", PAIRS, ids=lambda row: row.name)
 def test_faults_in_pairs(row):
     assert row.failures(row.fly(0)) == []

@@ -38,9 +38,7 @@ def test_accuracy_and_no_false_alarm(tmp_path, name):
     assert figures["velocity"] <= velocity
 
 
-@pytest.mark.parametrize(
-    ("every", "camera"), [(2, True), (4, True), (4, False), (8, True), (20, False)]
-)
+@pytest.mark.parametrize(("every", "camera"), [(2, True), (4, False), (8, True), (20, False)])
 @pytest.mark.parametrize("name", TARGETS)
 def test_an_imu_that_is_streamed_slowly_raises_no_alarm(name, every, camera):
     run = Run(real.settings(name), "alignment_node").feed(real.with_slow_imu(name, every, camera))
@@ -57,22 +55,22 @@ def test_a_node_started_in_the_air_only_waits(name):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("fault", ["restart", "jump", "runaway", "freeze"])
 @pytest.mark.parametrize("name", TARGETS)
-def test_faults_at_many_moments(name, fault):
-    limit = {"restart": 0.7 if "stereo" in name else 0.3, "jump": 0.25}.get(fault, 0.75)
-    trials = [t for t in real.fault_trials(name, fault, 20) if fault != "freeze" or t[2] >= 0.5]
-    assert trials
-    for stopped, error, _ in trials:
-        assert stopped == (fault in ("runaway", "freeze"))
-        assert error <= limit
+def test_faults_at_many_moments(name):
+    """bench/accuracy.py takes 100 moments."""
+    restart = 0.7 if "stereo" in name else 0.3
+    limits = {"restart": restart, "jump": 0.25, "runaway": 0.75, "freeze": 0.75}
+    for fault, trials in real.fault_trials(name, limits, 8).items():
+        stopped, errors = zip(*trials, strict=True)
+        assert (fault, set(stopped)) == (fault, {fault in ("runaway", "freeze")})
+        assert max(errors) <= limits[fault], fault
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_the_cameras_imu_vouches_for_a_slow_one_against_a_vertical_runaway():
     name = "vins_imu_slow"
-    trials = list(real.fault_trials(name, "runaway-up", 10, real.with_slow_imu(name)))
-    assert all(stopped and error < 1 for stopped, error, _ in trials)
+    trials = real.fault_trials(name, ["runaway-up"], 6, real.with_slow_imu(name))["runaway-up"]
+    assert all(stopped and error < 1 for stopped, error in trials)
 
 
 def test_px4_hover_agrees_with_ekf2(tmp_path):

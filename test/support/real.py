@@ -97,10 +97,11 @@ def with_slow_imu(name, every=4, camera=True):
     return lists | {"/mavros/imu/data_raw": lists["/mavros/imu/data_raw"][::every]}
 
 
-def fault_trials(name, fault, count, lists=None, horizon=6.1):
-    """Puts a fault in at `count` moments of the flight.
+def fault_trials(name, faults, count, lists=None, horizon=6.1):
+    """Puts each fault in at `count` moments of the flight.
 
-    Yields whether the pose has stopped, and how far either output strayed from the unbroken run.
+    By fault, lists whether the pose has stopped and how far either output strayed from the
+    unbroken run. A freeze counts only at 0.5 m/s or more.
     """
     lists = lists or with_slow_imu(name, every=1, camera=False)
     unbroken = Run(settings(name), "alignment_node").feed(lists)
@@ -112,7 +113,7 @@ def fault_trials(name, fault, count, lists=None, horizon=6.1):
     def between(start, end):
         return {topic: [m for m in rows if start <= m[0] < end] for topic, rows in lists.items()}
 
-    def trial(moment, pipe):
+    def trial(fault, moment, pipe):
         run.sent.clear()
         run.feed_messages(
             in_order(inject(between(moment, moment + horizon * SECOND), fault, moment, aligned))
@@ -122,18 +123,21 @@ def fault_trials(name, fault, count, lists=None, horizon=6.1):
             times, positions, _ = run.track(output)
             distances = np.linalg.norm(positions - interpolate(times, t, p), axis=1)
             error = max(error, distances.max(initial=0.0))
-        speed = np.linalg.norm(interpolate([moment / 1e9], t, tracks[output][2]))
-        pipe.send((not run.sent["ready"][-1], error, speed))
+        pipe.send((not run.sent["ready"][-1], error))
 
     # Each trial branches off one run, so the flight up to its moment is computed once.
-    context = multiprocessing.get_context("fork")
+    context, results = multiprocessing.get_context("fork"), {fault: [] for fault in faults}
+    t, _, v = tracks["fast_odometry"]
     for seconds in np.linspace(first + 1, last - horizon, count):
         moment = int(seconds * SECOND)
         run.feed(between(fed, moment))
         fed = moment
-        receiver, sender = context.Pipe(duplex=False)
-        child = context.Process(target=trial, args=(moment, sender))
-        child.start()
-        sender.close()
-        yield receiver.recv()
-        child.join()
+        moving = np.linalg.norm(interpolate([seconds], t, v)) >= 0.5
+        for fault in (fault for fault in faults if moving or fault != "freeze"):
+            receiver, sender = context.Pipe(duplex=False)
+            child = context.Process(target=trial, args=(fault, moment, sender))
+            child.start()
+            sender.close()
+            results[fault].append(receiver.recv())
+            child.join()
+    return results

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -134,13 +135,17 @@ class FilterBank:
             if imu.trusted and imu not in self._voters:
                 self._start(imu, stamp, X_OB)
 
-    def follow(self, now: int) -> Alarm | None:
-        """Tests and takes the poses whose stamps the IMUs have reached."""
+    def follow(self, now: int, on_probation: bool) -> Alarm | None:
+        """Tests and takes the poses whose stamps the IMUs have reached.
+
+        On probation, no IMU is outvoted: the other may have learnt the fault as it was taken back.
+        """
         for voter in list(self._voters.values()):
             pending = voter.pending
             while pending and self._reach(voter.filter, pending[-1][0], now) >= pending[0][0]:
                 X_OB = voter.test_next_pose()
-                if voter.ratio > 1 and (alarm := self._vote(voter, X_OB)):
+                others = (v for v in self._voters.values() if v is not voter and not on_probation)
+                if voter.ratio > 1 and (alarm := self._vote(voter, others, X_OB)):
                     return alarm
         return None
 
@@ -170,12 +175,11 @@ class FilterBank:
         ]
         return min(standing or tests, key=lambda pair: pair[0].kalman.variances[0, VELOCITY].max())
 
-    def _vote(self, voter: _Voter, X_OB: Pose) -> Alarm | None:
+    def _vote(self, voter: _Voter, others: Iterable[_Voter], X_OB: Pose) -> Alarm | None:
         """A failed test stands unless another IMU contradicts it. Then its filter starts anew."""
         row, in_attitude = divmod(int(voter.ratios.argmax()), 2)
         filter, test = voter.filter, voter.test_of(row)
         start = filter.kalman.starts[row] if row else filter.stamp - FILTER_PERIOD
-        others = (other for other in self._voters.values() if other is not voter)
         same_age = (other.test_of(other.filter.kalman.coast_from(start)) for other in others)
         if filter.imu and any(other.contradicts(test) for other in same_age):
             self.outvoted[filter.imu] = filter.stamp

@@ -228,7 +228,7 @@ class Monitor:
 
     def _test(self, now: int) -> bool:
         """Lets the filters test the poses that wait for them. False if one fails."""
-        alarm = None if self._recovery else self.bank.follow(now)
+        alarm = None if self._recovery else self.bank.follow(now, bool(self._probation))
         if alarm:
             if not self._probation:
                 self.bank.fall_back(alarm.coast_start)
