@@ -16,11 +16,12 @@ from ....samples import SECOND
 WINDOW = 4 * SECOND
 # After a break in the feed, the autopilot needs this long to come back from its dead reckoning.
 SETTLING_TIME = 2 * SECOND
-# Simulated flights of PX4 and ArduPilot stay within 0.1 m, 1° and 25 ms; see docs/autopilots.md.
+# docs/autopilots.md sets these beside what PX4 and ArduPilot do in simulated flights.
 MAX_OFFSET = 0.25  # m
 MAX_YAW = math.radians(5)
 MAX_LAG = 0.03  # s
-# PX4's estimate wanders by about 1 cm, which passes for a lag unless the velocity varies this much.
+# PX4's estimate wanders about ours, which passes for a lag unless the velocity varies enough.
+WANDER = 0.02  # m
 MIN_VELOCITY_SPREAD = 0.5  # m/s
 # A lag is constant, so each window's evidence is kept. This share of it is left a second later.
 LAG_MEMORY = 0.85
@@ -117,10 +118,11 @@ class FollowingWatch:
         return Finding(Following.FOLLOWS if self._proved else Following.UNPROVEN)
 
     def _update_lag(self, error: NDArray[np.float64], varying: NDArray[np.float64]) -> None:
-        """Least squares over this window and, with less weight, the earlier ones."""
-        weight = float((varying**2).sum())
-        if weight > len(varying) * MIN_VELOCITY_SPREAD**2:
-            lag = float(np.clip(-(error * varying).sum() / weight, -LONGEST_LAG, LONGEST_LAG))
+        """Least squares over the windows. Old ones, and those that a lag fits badly, weigh less."""
+        spread = float((varying**2).sum())
+        if spread > len(varying) * MIN_VELOCITY_SPREAD**2:
+            lag = float(np.clip(-(error * varying).sum() / spread, -LONGEST_LAG, LONGEST_LAG))
+            weight = spread / (WANDER**2 + float((error + lag * varying).var(axis=0).sum()))
             self._lag_weight = LAG_MEMORY * self._lag_weight + weight
             self._lag += (lag - self._lag) * weight / self._lag_weight
 
