@@ -13,9 +13,13 @@ def test_in_simulation(row):
     assert [row.failures(row.fly(seed)) for seed in (0, 1)] == [[], []]
 
 
-def test_steps_that_one_filter_has_learnt_as_a_velocity_do_not_pass_probation():
-    (row,) = (row for row in ROWS if row.name == "Steps of 0.12 m each 0.25 s")
-    assert row.failures(row.fly(38)) == []
+@pytest.mark.parametrize(
+    ("name", "seed"), [("Steps of 0.12 m each 0.25 s", 38), ("A bump between 50 Hz samples", 10)]
+)
+def test_the_hardest_seeds(name, seed):
+    """One filter learns the steps as a velocity. The bump's change of speed is just 3 sigmas."""
+    (row,) = (row for row in ROWS if row.name == name)
+    assert row.failures(row.fly(seed)) == []
 
 
 @pytest.mark.parametrize("row", PAIRS, ids=lambda row: row.name)

@@ -175,7 +175,9 @@ class Trial:
             yield topic, receipt + step * (receipt >= self.start), sample
 
     def run(self):
-        settings = load_settings(None, self.parameters | {"autopilot.feed": "mavros"})
+        # The feed is on so that it is measured too, but with the age limit of the other outputs.
+        feed = {"autopilot.feed": "mavros", "autopilot.max_age": 0.5}
+        settings = load_settings(None, self.parameters | feed)
         run = Run(settings, "alignment_node")
         run.feed_messages(self._messages(0, self.start))
         before = {name: len(samples) for name, samples in run.sent.items()}

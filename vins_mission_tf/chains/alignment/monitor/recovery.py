@@ -100,7 +100,7 @@ class Recovery:
         # A limit that has been failed does not widen, or a runaway would pass just by waiting.
         limit = min(self._velocity_limit, max(KNOWN_VELOCITY, (GATE - 1) * sigma))
         stopped = fault is Fault.RUNAWAY and norm(v_W) < KNOWN_VELOCITY / 2
-        bump = stopped and 0 < limit < misfit < _unseen_bump(judge, stamp)
+        bump = stopped and limit > 0 and KNOWN_VELOCITY < misfit < _unseen_bump(judge, stamp)
         if R_OW is None or norm(v_W) > self._limits.max_speed or (misfit > limit and not bump):
             self._velocity_limit = limit if R_OW else self._velocity_limit
             if position_unknown:
