@@ -18,6 +18,8 @@
       topic: mavros/imu/data
     flight_imu:
       topic: mavros/imu/data_raw
+    covariance:
+      from_source: false  # FAST-LIO swaps its position and rotation blocks
     autopilot:
       armed_topic: mavros/state
       feed: none  # mavros, once `check` says go

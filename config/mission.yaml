@@ -99,6 +99,8 @@
       orientation: 0.05
       # The same in m/s.
       velocity: 0.15
+      # False for a source whose own covariance is wrong. The three above then hold.
+      from_source: true
 
     fast_odometry:
       # The axes of its twist: `body` as ROS defines it, or `mission` for px4ctrl.

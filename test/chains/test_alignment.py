@@ -167,6 +167,8 @@ def test_covariance_is_carried_or_floored():
     assert_allclose(fly(scene).sent["odometry"][-1].pose_covariance[::7], [0.01] * 3 + [0.0025] * 3)
     data, given = scene.streams(), np.diag([1, 2, 3, 0.1, 0.2, 0.3]).ravel().tolist()
     data["/odometry"] = changed(data["/odometry"], lambda s: s._replace(pose_covariance=given))
+    ignored = fly(scene, data, covariance__from_source=False).sent["odometry"][-1]
+    assert_allclose(ignored.pose_covariance[::7], [0.01] * 3 + [0.0025] * 3)
     # W has optical axes: its z is M's x.
     assert_allclose(
         fly(scene, data).sent["odometry"][-1].pose_covariance[::7], [3, 1, 2, 0.3, 0.1, 0.2]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .declare import number, parameter
+from .declare import boolean, number, parameter
 
 
 @dataclass(frozen=True)
@@ -36,3 +36,8 @@ class CovarianceFloor:
     )
     orientation: float = parameter(0.05, number(1e-4, 1, "rad"), "The same in radians.")
     velocity: float = parameter(0.15, number(1e-4, 10, "m/s"), "The same in m/s.")
+    from_source: bool = parameter(
+        True,
+        boolean,
+        "False for a source whose own covariance is wrong. The three above then hold.",
+    )

@@ -1,6 +1,5 @@
 """The position chain's wiring: what each pose and tick sets off."""
 
-import math
 from collections.abc import Mapping
 
 from ...clocks import TopicClock
@@ -27,7 +26,7 @@ from .autopilot import Autopilot, Finding
 from .estimate import Estimator
 from .frames import Frames, MissionFrameInfo
 from .handover import Handover
-from .health import FAULTS, Health
+from .health import Health
 from .latch import Latcher
 from .lateness import Lateness
 from .levelling import Latch
@@ -40,6 +39,7 @@ from .prediction import Prediction
 from .proof import Proof
 from .snapshot import Snapshot
 from .state import Machine, State
+from .warnings import Warnings, smallest_runaway
 
 
 class AlignmentChain(Chain):
@@ -82,7 +82,10 @@ class AlignmentChain(Chain):
         )
         self._machine = Machine(self)
         self._attitude_watch = AttitudeWatch()
-        self._health = Health(self._machine, odometry, sensors, latcher, self._lateness)
+        self._health = Health(self, self._machine, odometry, latcher, self._lateness)
+        self._warnings = Warnings(
+            odometry, sensors, latcher, self._lateness, self._frames, self._warnings_of_parts
+        )
 
         self._review_timer, self._warning_timer = Every(SECOND // 5), Every(SECOND)
         self._latch_timer, self._save_timer = Every(SECOND // 10), Every(SECOND // 4)
@@ -107,7 +110,7 @@ class AlignmentChain(Chain):
     def smallest_runaway(self) -> float | None:
         """In m/s², while a pose is followed and the monitor has settled."""
         monitor = self._monitor
-        return self._health.smallest_runaway(monitor) if monitor and self._frames.X_MO else None
+        return smallest_runaway(monitor) if monitor and self._frames.X_MO else None
 
     def autopilot_finding(self, now: int) -> Finding:
         """Whether the autopilot follows the feed."""
@@ -181,9 +184,8 @@ class AlignmentChain(Chain):
             self._autopilot.find_frame(X_MO, monitor, self._latcher.surely_landed(now), now)
         self._autopilot.offer(estimate, X_MO, monitor, now)
         outgoing = estimate._replace(stamp=estimate.stamp - offset) if offset else estimate
-        self._outputs.publish(
-            outgoing, self._closure.update(estimate.stamp, estimate.X, monitor.X_OW)
-        )
+        X_PM = self._closure.update(estimate.stamp, estimate.X, monitor.X_OW)
+        self._outputs.publish(outgoing, X_PM)
         self._prediction.restart(estimate, monitor, X_MO, now)
         moved = self._outputs.update_static_frames(outgoing.stamp, X_MO, monitor.X_OW)
         if moved or self._save_timer.due(estimate.stamp):
@@ -231,9 +233,8 @@ class AlignmentChain(Chain):
                 self._stop(State.LOST, now, EventKind.LOST, "given up for a new frame, as asked")
             return
         X_MB = X_MO @ monitor.motion.X
-        if latcher.wants_new(self._frames.mission.X_MH.inverse() @ X_MB, now) and self._try_latch(
-            now
-        ):
+        X_HB = self._frames.mission.X_MH.inverse() @ X_MB
+        if latcher.wants_new(X_HB, now) and self._try_latch(now):
             return
         offset = self._sensors.clock.offset
         self._outputs.publish_heading(monitor.stamp - offset, X_MB.R, latcher.resting)
@@ -312,33 +313,22 @@ class AlignmentChain(Chain):
         ):
             self._stop(State.STALE, now, EventKind.STALE, self._health.staleness(now))
         self._prediction.choose_imu(self._monitor if self.state is State.READY else None, now)
-        self._log_reasons(now)
+        self._health.log_obstacle(now)
+        if self._warning_timer.due(now):
+            if self._machine.has_frame:
+                self.report_warnings(now, self._warnings.current(self._monitor, now))
+            else:
+                self.report_warnings(now, self._autopilot.warnings(now))
         self._machine.tick(now)
         self._outputs.trail.publish(now)
         super().tick(now)
 
-    def _log_reasons(self, now: int) -> None:
-        if self.state in (State.WAITING, State.LOST):
-            cause, detail = self._health.waiting_for(now)
-            # Topics take a moment to be discovered.
-            patient = cause is Cause.NO_ODOMETRY and abs(now - self._started) < 2 * SECOND
-            if not patient and self.is_news(cause, now):
-                level = Level.ERROR if cause in FAULTS else Level.WARN
-                self.report(now, level, FAULTS.get(cause, EventKind.WAITING), detail)
-        if self._warning_timer.due(now):
-            waiting = self.state in (State.WAITING, State.LOST)
-            self.report_warnings(
-                now, (self._autopilot.warnings if waiting else self._warnings)(now)
-            )
-
-    def _warnings(self, now: int) -> dict[str, str]:
-        warnings = self._health.input_warnings(now) | {"attitude": self._attitude_watch.warning}
-        warnings |= self._autopilot.warnings(now) | {"loop closure": self._closure.warning(now)}
-        warnings["twist"] = self._estimator.warning
-        if (monitor := self._monitor) and (X_MO := self._frames.X_MO) and not monitor.doubt:
-            distance = math.dist(X_MO.apply(monitor.motion.X.p), self._frames.mission.X_MH.p)
-            warnings |= self._health.monitor_warnings(monitor, distance, now)
-        return {cause: text for cause, text in warnings.items() if text}
+    def _warnings_of_parts(self, now: int) -> dict[str, str]:
+        return self._autopilot.warnings(now) | {
+            "attitude": self._attitude_watch.warning,
+            "twist": self._estimator.warning,
+            "loop closure": self._closure.warning(now),
+        }
 
     def status(self, now: int) -> Status:
         values: dict[str, object] = {"latches": self._latches, "resets": self._resets}
@@ -346,7 +336,8 @@ class AlignmentChain(Chain):
         if self._monitor:
             values["test ratio"] = f"{self._monitor.bank.ratio:.2f}"
             values["smallest runaway seen"] = f"{self._monitor.bank.smallest_runaway():.2f} m/s²"
-        return self._health.status(list(self._warnings(now).values()), values, now)
+        warnings = self._warnings.current(self._monitor, now)
+        return self._health.status(list(warnings.values()), values, now)
 
     def shortfall(self, now: int) -> str:
         return self._health.shortfall(self.state is not State.WAITING or self._latches > 0, now)

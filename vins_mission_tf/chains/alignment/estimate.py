@@ -41,7 +41,7 @@ class Estimator:
 
     def __init__(self, settings: Settings, rig: Rig) -> None:
         floor, axes = settings.covariance, settings.vins.twist_in
-        self._rig = rig
+        self._rig, self._trusts_covariance = rig, floor.from_source
         self._R_BS = rig.X_SB.R.inverse()
         self._lever_B = self._R_BS.apply(rig.X_SB.p)
         self._pose_floor = covariance.diagonal(floor.position, floor.orientation)
@@ -58,7 +58,7 @@ class Estimator:
         measured = odometry.linear and self._source_velocity(odometry.linear, monitor)
         if measured:
             v_O, R_OT = measured
-            if odometry.twist_covariance:
+            if odometry.twist_covariance and self._trusts_covariance:
                 R_BT = X_OB.R.inverse() @ R_OT
                 given = covariance.filled(odometry.twist_covariance, self._twist_floor)
                 twist_covariance = covariance.carry(given, R_BT, R_BT, self._lever_B)
@@ -99,7 +99,7 @@ class Estimator:
         return None
 
     def _pose_covariance(self, odometry: Odometry, R_FW: Rotation, R_FB: Rotation) -> Covariance:
-        if not odometry.pose_covariance:
+        if not (odometry.pose_covariance and self._trusts_covariance):
             return self._pose_floor
         R_angular = R_FB @ self._R_BS if self._rig.local_orientation_covariance else R_FW
         given = covariance.filled(odometry.pose_covariance, self._pose_floor)

@@ -34,6 +34,10 @@ class Machine:
         self._muted = False
         self._logged = self.state
 
+    @property
+    def has_frame(self) -> bool:
+        return self.state not in (State.WAITING, State.LOST)
+
     def go(self, state: State, now: int, kind: EventKind, reason: str) -> None:
         if state is self.state:
             return

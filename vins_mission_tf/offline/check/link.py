@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...chains.alignment import AlignmentChain
-from ...chains.alignment.health import BLIND_RUNAWAY
+from ...chains.alignment.warnings import BLIND_RUNAWAY
 from ...chains.inertial import ImuFrontEnd
 from ...samples import SECOND
 from .findings import Finding, Kind
