@@ -1,10 +1,14 @@
 """The flights. Each yields its results, which are measured on the simulation's truth."""
 
 import math
+import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+from frames import ZERO
 from pilot import HEIGHT, Pilot
+from processes import ROOT, start
 from recorder import Recorder
 from results import Result
 
@@ -12,7 +16,7 @@ CORNERS = [(2, 0), (2, 2), (0, 2), (0, 0)]  # m
 LEG_S = 5
 ARRIVED = 0.3  # m
 FAULT_SPEED, RUN_UP = 2.0, 6.0  # m/s, m
-RUNAWAY_S, AFTERMATH_S = 2, 20
+RUNAWAY_S, SLOW_RESTART_S, AFTERMATH_S = 2, 3, 20
 HOVER_SPEED = 0.2  # m/s
 
 
@@ -28,11 +32,11 @@ class Trial:
         simulation.wait(2 * LEG_S, until=lambda: self.distance_from_goal() < ARRIVED)
         simulation.wait(2)
         for corner in CORNERS:
-            start, since = np.array(pilot.goal), simulation.now
+            begin, since = np.array(pilot.goal), simulation.now
             pilot.head_for(*corner)
             simulation.wait(LEG_S)
-            side = np.array(pilot.goal) - start
-            path = [pilot.mission.from_parent(p) for p in self.recorder.positions(since)] - start
+            side = np.array(pilot.goal) - begin
+            path = [pilot.mission.from_parent(p) for p in self.recorder.positions(since)] - begin
             nearest = np.outer(np.clip(path @ side / (side @ side), 0, 1), side)
             errors += [*np.linalg.norm(path - nearest, axis=1), self.distance_from_goal()]
         return float(max(errors))
@@ -97,7 +101,7 @@ def on_the_bench(trial):
     trial.simulation.wait(8)
     for east, north, turn_deg in ((2, 0, 90), (-2, 0, -90), (2, 1, 90)):
         trial.pilot.carry(east, north, turn_deg, duration_s=3)
-    trial.simulation.wait(6)
+    trial.simulation.wait(15)
     yield Result("bench", "".join(trial.recorder.verdicts[-1:]) or "no verdict")
 
 
@@ -115,6 +119,34 @@ def runaway(trial):
     trial.simulation.vins.restart()
     trial.simulation.wait(AFTERMATH_S)
     yield trial.after_fault("runaway", since, trial.distance_from_goal())
+
+
+def relatched(trial):
+    """VINS restarts slowly, and the pilot asks for a new frame in the air."""
+    simulation, relatch = trial.simulation, trial.simulation.ros.trigger("mission/relatch")
+    since = trial.run_up()
+    simulation.vins.restart(SLOW_RESTART_S)
+    simulation.wait(SLOW_RESTART_S)
+    relatch()
+    trial.pilot.wait_until_ready()
+    # The old goal now means another place, so the pilot asks for the new origin.
+    trial.pilot.goal, place = ZERO, simulation.aircraft.p
+    simulation.wait(AFTERMATH_S)
+    yield trial.after_fault("relatched", since, math.dist(simulation.aircraft.p, place))
+
+
+def example(trial):
+    """`examples/square.py` takes over in a hover. The error is that of its worst corner."""
+    simulation, pilot = trial.simulation, trial.pilot
+    pilot.take_off()
+    script = [sys.executable, ROOT / "examples/square.py", "--ros-args", "-p", "use_sim_time:=true"]
+    start(script, "example.log")
+    simulation.wait(LEG_S, until=lambda: "reached" in Path("example.log").read_text())
+    pilot.goal, since = None, simulation.now
+    simulation.wait(len(CORNERS) * LEG_S)
+    path = [pilot.mission.from_parent(p) for p in trial.recorder.positions(since)]
+    misses = [min(math.dist(p, (*corner, HEIGHT)) for p in path) for corner in CORNERS]
+    yield Result("example", trial.ending(), max(*misses, math.dist(path[-1], (0, 0, HEIGHT))))
 
 
 def dead(trial):
@@ -137,5 +169,7 @@ CASES = {
     "carried": carried,
     **{case: partial(square_after, case, fault) for case, fault in FAULTS.items()},
     "runaway": runaway,
+    "relatched": relatched,
     "dead": dead,
+    "example": example,
 }

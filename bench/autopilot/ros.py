@@ -5,6 +5,7 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
+from std_srvs.srv import Trigger
 
 SECOND = 1_000_000
 BOOT = 1_800_000_000 * SECOND  # ROS's time at boot. Any date will do.
@@ -52,6 +53,11 @@ class Ros:
 
     def subscribe(self, kind, topic, callback, qos):
         self._subscriptions.append(self._node.create_subscription(kind, topic, callback, qos))
+
+    def trigger(self, service):
+        """Returns a function that calls it, and does not wait for the answer."""
+        client = self._node.create_client(Trigger, service)
+        return lambda: client.call_async(Trigger.Request())
 
     def has_subscriber(self, topic):
         return self._node.count_subscribers(topic) > 0

@@ -9,7 +9,6 @@ from ros import SECOND, pose, stamp, vector
 
 PERIOD, LATENCY = 50_000, 60_000  # µs
 POSITION_NOISE, ANGLE_NOISE, VELOCITY_NOISE = 0.001, 0.0005, 0.01  # m, rad, m/s
-SILENCE = SECOND  # of a stall, and of a restart
 JUMP = (0.0, 3.0, 0.0)  # m
 RUNAWAY = (0.0, 2.0, 0.0)  # m/s²
 
@@ -21,12 +20,12 @@ class Vins:
         self._now, self._silent_until = 0, math.inf
         self._world, self._offset, self._runaway_since = None, ZERO, math.inf
 
-    def stall(self):
-        self._silent_until = self._now + SILENCE
+    def stall(self, seconds=1):
+        self._silent_until = self._now + seconds * SECOND
 
-    def restart(self):
+    def restart(self, seconds=1):
         """It comes back in a new world, which starts at the aircraft."""
-        self.stall()
+        self.stall(seconds)
         self._world, self._offset, self._runaway_since = None, ZERO, math.inf
 
     def jump(self):

@@ -167,3 +167,22 @@ def test_an_armed_aircraft_that_hovers_steadily_is_not_told_to_relatch():
     scene = Scene(position=move((2, 0, 1), 2.5, 4), duration=7)
     run = Run(scene.settings()).feed(scene.streams() | arming((0, False), (2, True)))
     assert "relatch" not in run.status().message
+
+
+def test_it_is_given_that_time_after_our_own_restart_too():
+    watch = FollowingWatch(after_break=True)
+    for t in np.arange(0, 7, 0.2):
+        watch.compare(stamp(t), Pose(), (0, 0, 0), Pose((0.8 * (t < 2.5), 0, 0)))
+        assert not watch.finding.advice
+    assert watch.finding.following is Following.UNPROVEN
+
+
+@pytest.mark.parametrize(("drift", "ends"), [(0.0, "FOLLOWS"), (0.02, "UNPROVEN")])
+def test_following_a_carry_on_the_imu_alone_is_no_proof(drift, ends):
+    # With EKF2_EV_CTRL 0, PX4 kept within 0.11 m for the first 5 s of a carry.
+    watch = FollowingWatch()
+    for t in TWENTY_SECONDS:
+        x, error = 2 * ease(t, 5, 8), drift * np.clip(t - 5, 0, 10)
+        watch.compare(stamp(t), Pose((x, 0, 0)), (0, 0, 0), Pose((x, error, 0)))
+        assert not (drift and watch.finding.following is Following.FOLLOWS)
+    assert watch.finding.following is Following[ends]

@@ -31,7 +31,8 @@ class Autopilot:
         self._setpoints = Setpoints(chain, link, frames)
         self._poses = LocalPoses(chain.settings, link.pose_topic, sensors)
         chain.add_input(self._poses.input)
-        self._watch = FollowingWatch()
+        # This one is used only if L is taken over from a process that died.
+        self._watch = FollowingWatch(after_break=True)
         self._uncompared: deque[Estimate] = deque(maxlen=SECOND // COMPARISON_PERIOD)
         self._comparison_timer = Every(COMPARISON_PERIOD)
         self._reboots = self._booted = self._compared = 0

@@ -27,8 +27,9 @@ MIN_VELOCITY_SPREAD = 0.5  # m/s
 LAG_MEMORY = 0.85
 # No link is later than this, so a larger error must have another cause.
 LONGEST_LAG = 0.5  # s
-# An autopilot that ignores us agrees too, until the aircraft has moved this far.
-PROVING_DISTANCE = 4 * MAX_OFFSET
+# An autopilot that ignores us agrees too while it rests, and for some seconds on its IMU alone.
+# So it must be this close, a whole window after the aircraft has moved this far.
+PROVING_OFFSET, PROVING_DISTANCE = 0.1, 0.5  # m
 
 
 class Following(Enum):
@@ -77,21 +78,22 @@ class _Comparison(NamedTuple):
 
 
 class FollowingWatch:
-    def __init__(self) -> None:
+    def __init__(self, after_break: bool = False) -> None:
         self.finding = Finding(Following.UNCHECKED)
         self.difference: Difference | None = None
         self._window: deque[_Comparison] = deque()
         self._agreed_at: Vector | None = None
+        self._moved: int | None = None
         self._proved = False
         self._lag = self._lag_weight = 0.0
-        self._settled = 0
+        self._after_break, self._settled = after_break, 0
 
     def compare(self, stamp: int, ours: Pose, v: Vector, theirs: Pose) -> None:
         """Takes the aircraft in L at one stamp, as we fed it and as the autopilot has it."""
         window = self._window
-        if window and stamp - window[-1].stamp > SECOND:
+        if self._after_break or (window and stamp - window[-1].stamp > SECOND):
             window.clear()
-            self._settled = stamp + SETTLING_TIME
+            self._after_break, self._settled = False, stamp + SETTLING_TIME
         if stamp < self._settled:
             return
         yaw_error = (theirs.R @ ours.R.inverse()).turn_about_z()
@@ -110,11 +112,15 @@ class FollowingWatch:
         height, yaw = float(np.median(offset[:, 2])), float(np.median(np.abs(yaw_error)))
         self.difference = Difference(distance, height, yaw, self._lag)
         if fault := _fault(*self.difference):
-            self._agreed_at, self._proved = None, False
+            self._agreed_at, self._moved, self._proved = None, None, False
             return fault
         self._agreed_at = self._agreed_at or self._window[0].p
-        moved = np.median(np.linalg.norm((p - self._agreed_at)[:, :2], axis=1))
-        self._proved |= bool(moved > PROVING_DISTANCE / 2)
+        stamp = self._window[-1].stamp
+        if self._moved is None:
+            travel = np.median(np.linalg.norm((p - self._agreed_at)[:, :2], axis=1))
+            self._moved = stamp if travel > PROVING_DISTANCE else None
+        elif stamp - self._moved >= WINDOW and distance < PROVING_OFFSET:
+            self._proved = True
         return Finding(Following.FOLLOWS if self._proved else Following.UNPROVEN)
 
     def _update_lag(self, error: NDArray[np.float64], varying: NDArray[np.float64]) -> None:
