@@ -1,4 +1,5 @@
 import itertools
+import json
 import math
 import time
 
@@ -84,3 +85,14 @@ def test_a_burst_of_devices_loses_no_transform(ros):
     for second in [burst() for _ in range(4)]:
         wait_for(lambda: len(heard(second)) >= 3)
         assert sorted(heard(second)) == [(f"pico_{n}", -x) for x, n in enumerate(names, 1)]
+
+
+def test_a_log_is_played_without_a_headset(ros, tmp_path):
+    packets = [
+        {"timeStampNs": 10**18 + n * 10**7, "Head": {"pose": f"{1 + n / 1e5},2,3,0,0,0,1"}}
+        for n in range(200)
+    ]
+    (tmp_path / "log.txt").write_text("\n".join(map(json.dumps, packets)))
+    tf = ros.tf()
+    ros.launch("pico.launch.py", log=tmp_path / "log.txt")
+    assert_allclose(look_up(tf, "pico_origin", "pico_head")[0], (-3, -1, 2), atol=0.01)
