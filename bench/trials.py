@@ -61,13 +61,13 @@ for ground in options.on:
         if any(word in row.name for word in options.rows):
             print(f"| {row.name} | {cell(row, GROUNDS[ground], options)} |", flush=True)
     if ground != "simulated" and not options.pairs and {"", "healthy"} & set(options.rows):
-        print("\n| Healthy run | With a pose | Lost | Worst error over 2 s, m (its own) | Ratio |")
+        print("\n| Healthy run | With a pose | Lost | Error added over 2 s, m | Test ratio |")
         print("|---|---|---|---|---|")
         for sequence, estimator in sorted(GROUNDS[ground]):
             run = real_runs.fly(sequence, estimator)
             print(
                 f"| {sequence}, {estimator} | {run.share:.1%} | {run.losses} "
-                f"| {run.error:.2f} ({run.own_error:.2f}) | {run.ratio:.2f} |",
+                f"| {run.excess:.2f} | {run.ratio:.2f} |",
                 flush=True,
             )
             for event in run.events if options.verbose else ():

@@ -16,8 +16,6 @@ from vins_mission_tf.settings import load_settings
 class HealthyRun(NamedTuple):
     share: float
     losses: int
-    error: float
-    own_error: float
     excess: float
     """The most by which our error over some 2 s is above the estimator's over the same 2 s."""
     ratio: float
@@ -56,8 +54,6 @@ def fly(sequence, estimator, every=1):
     return HealthyRun(
         share=1 - silences[silences > 0.24].sum() / silences.sum(),
         losses=len(run.events("lost")),
-        error=error.max(),
-        own_error=own_error.max(),
         excess=(error - own_error).max(),
         ratio=max(ratios),
         events=[
