@@ -31,7 +31,7 @@ class Autopilot:
         self._setpoints = Setpoints(chain, link, frames)
         self._poses = LocalPoses(chain.settings, link.pose_topic, sensors)
         chain.add_input(self._poses.input)
-        # This one is used only if L is taken over from a process that died.
+        # `find_frame` replaces it, unless L is taken over from a process that died.
         self._watch = FollowingWatch(after_break=True)
         self._uncompared: deque[Estimate] = deque(maxlen=SECOND // COMPARISON_PERIOD)
         self._comparison_timer = Every(COMPARISON_PERIOD)
@@ -61,7 +61,7 @@ class Autopilot:
             if R_LB is None or (on_ground and self._compass_unread(R_LB)):
                 return
         frames.begin_local(X_FO, monitor.motion.X, X_LB and X_LB.p, R_LB, now)
-        self._rebooted, self._watch = False, FollowingWatch()
+        self._rebooted, self._watch = False, FollowingWatch(after_break=not on_ground)
         self._uncompared.clear()
         self._compared = stamp
 
