@@ -88,12 +88,12 @@ def test_vibration_is_measured():
     assert_allclose(measured, np.square((5.0, 0.2)) * 0.24 / 200, rtol=0.3)
 
 
-@pytest.mark.parametrize(("shaking", "aliased"), [(0.3, 0.7 * 0.3), (1.0, 0.4)])
+@pytest.mark.parametrize(("shaking", "aliased"), [(0.3, 0.5 * 0.3), (1.0, 0.3)])
 def test_a_slow_imu_is_trusted_less_along_the_rotors_axis(shaking, aliased):
     scene = scene_with()
     data = put(scene.streams(), 0, links.thinned(4), links.vibration(shaking), topic=FLIGHT_IMU)
     x, _, z = added_variances(sensors_after(scene, data))[V : V + 3]
-    assert z - x == pytest.approx((aliased**2 - (0.15 * shaking) ** 2) * DT, rel=0.4)
+    assert z - x == pytest.approx((aliased**2 - (0.2 * shaking) ** 2) * DT, rel=0.4)
 
 
 def test_a_short_gap_adds_what_it_may_hide():

@@ -38,7 +38,7 @@ def test_accuracy_and_no_false_alarm(tmp_path, name):
     assert figures["velocity"] <= velocity
 
 
-@pytest.mark.parametrize(("every", "camera"), [(2, True), (4, False), (8, True), (20, False)])
+@pytest.mark.parametrize(("every", "camera"), [(2, False), (4, False), (8, True), (20, False)])
 @pytest.mark.parametrize("name", TARGETS)
 def test_an_imu_that_is_streamed_slowly_raises_no_alarm(name, every, camera):
     run = Run(real.settings(name), "alignment_node").feed(real.with_slow_imu(name, every, camera))

@@ -209,7 +209,7 @@ class Filter:
         p, v, R = predictor.sensor(state)
         acceleration = scale(sub(v, self._v), 1 / dt)
         force = sub(acceleration, GRAVITY)
-        noise = self._velocity_noise(imu, start, state)
+        noise = self._velocity_noise(imu, start, state, acceleration[2])
         # Acceleration that does not stand out from the noise would pull the scale towards zero.
         signal = sum([(a * dt) ** 2 / n for a, n in zip(acceleration, noise, strict=True)])
         scaled = acceleration if signal > model.GATE**2 else ZERO
@@ -221,8 +221,10 @@ class Filter:
         angle_variance = state.angle_variance - start.angle_variance + model.RATE_NOISE**2 * dt
         self._propagate_covariance(transition, state.stamp, noise, angle_variance, turn_rate)
 
-    def _velocity_noise(self, imu: ImuFrontEnd, start: Inertial, end: Inertial) -> Vector:
-        """The variance that one step adds to each axis."""
+    def _velocity_noise(
+        self, imu: ImuFrontEnd, start: Inertial, end: Inertial, climb: float
+    ) -> Vector:
+        """The variance that one step adds to each axis. `climb` is its upward acceleration."""
         dt, period = (end.stamp - start.stamp) / SECOND, imu.input.period
         variance = end.velocity_variance - start.velocity_variance + model.FORCE_NOISE**2 * dt
         for other in self._sensors.imus:
@@ -233,8 +235,11 @@ class Filter:
             return (variance,) * 3
         vibration = max(imu.vibration, imu.block.force_noise if imu.block else 0.0)
         sample_noise = vibration * math.sqrt(SECOND / period)
-        aliased = (min(share * sample_noise, model.MAX_ALIASING) for share in model.ALIASING)
-        return vector(variance + noise**2 * dt for noise in aliased)
+        x, y, z = (min(share * sample_noise, model.MAX_ALIASING) for share in model.ALIASING)
+        # Vertical acceleration that stands out from the vibration may itself be aliased vibration.
+        suspect = min(max(abs(climb) - sample_noise, 0.0), sample_noise)
+        z = math.hypot(z, model.ALIASED_THRUST * suspect)
+        return vector(variance + noise**2 * dt for noise in (x, y, z))
 
     def _propagate_blind(self, stamp: int) -> None:
         dt = (stamp - self.stamp) / SECOND

@@ -18,8 +18,9 @@ RATE_BIAS_AFTER_REST = 2e-3  # rad/s: what is left after a second of rest with t
 RATE_BIAS_WALK = 2e-4  # rad/s/√s: ten times a data sheet's, for a sensor that is warming up
 # Below 150 Hz, the rotors' vibration can alias to so low a frequency that it looks like force.
 ALIASING_PERIOD = SECOND // 150
-ALIASING = (0.15, 0.15, 0.7)  # √s, times a sample's noise: from EuRoC's IMU, thinned to 25–100 Hz
-MAX_ALIASING = 0.4  # m/s/√s: stronger vibration has a wider spectrum, and aliases no more
+ALIASING = (0.2, 0.2, 0.5)  # √s, times a sample's noise: from EuRoC's IMU, thinned to 25–100 Hz
+MAX_ALIASING = 0.3  # m/s/√s: stronger vibration has a wider spectrum, and aliases no more
+ALIASED_THRUST = 1.0  # √s: rotors that spin up can pass for thrust for about a second
 
 # The aircraft, while no IMU measures it.
 MANOEUVRE_NOISE = 3.0  # m/s/√s: with this, 1 g for a second passes the gate
