@@ -10,6 +10,7 @@ from vins_mission_tf.offline.simulation import in_order, sensors, streams
 from vins_mission_tf.offline.simulation.write import ENCODERS
 from vins_mission_tf.ports import Delivery
 from vins_mission_tf.settings import Rig, load_settings
+from vins_mission_tf.settings.link import AutopilotLink
 
 MOUNT = {"mount.xyz": (0.2, 0.06, -0.08), "mount.rpy_deg": (0, 20, 0)}
 BOOL, DISARMED = "std_msgs/msg/Bool", b"\x00\x01\x00\x00\x00"
@@ -28,7 +29,7 @@ def record(bag, rig_file, motion, topics):
     }
     recorded = {topic: stream for topic, (_, stream) in published.items() if topic in topics}
     with BagWriter(bag) as writer:
-        if (armed := settings.resolve(settings.autopilot.armed_topic)) in topics:
+        if (armed := settings.resolve(AutopilotLink.from_settings(settings).armed_topic)) in topics:
             recorded[armed] = [(sensors.EPOCH + n * 10**8, DISARMED) for n in range(10)]
             published[armed] = (BOOL, bytes), None
         for topic, receipt, sample in in_order(recorded):
