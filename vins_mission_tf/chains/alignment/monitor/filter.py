@@ -238,7 +238,7 @@ class Filter:
         x, y, z = (min(share * sample_noise, model.MAX_ALIASING) for share in model.ALIASING)
         # Vertical acceleration that stands out from the vibration may itself be aliased vibration.
         suspect = min(max(abs(climb) - sample_noise, 0.0), sample_noise)
-        z = math.hypot(z, model.ALIASED_THRUST * suspect)
+        z = math.hypot(z, min(model.ALIASED_THRUST * suspect, 2 * model.MAX_ALIASING))
         return vector(variance + noise**2 * dt for noise in (x, y, z))
 
     def _propagate_blind(self, stamp: int) -> None:
