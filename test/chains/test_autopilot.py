@@ -105,7 +105,7 @@ def waved(t):
     return move((1.5, 0, 0.5), 2, 4)(t) + np.outer(ease(t, 4, 5) * np.sin(2 * t), (0, 0.4, 0))
 
 
-WAVED = Scene(position=waved, duration=11)
+WAVED = Scene(position=waved, duration=15)
 
 
 @pytest.mark.parametrize(
@@ -126,11 +126,11 @@ def test_an_autopilot_that_does_not_follow_is_named(position, attitude, followin
     assert run.chains["alignment_node"].autopilot_finding(run.host.now).following is following
     assert words in run.status().message
     assert (run.status().level is Level.OK) == (following is Following.FOLLOWS)
-    assert seconds(run.sent_at["/mavros/odometry/out"][-1]) > 10.9
+    assert seconds(run.sent_at["/mavros/odometry/out"][-1]) > 14.9
 
 
 def test_agreement_at_rest_is_no_proof():
-    scene = Scene(duration=7)
+    scene = Scene(duration=14)
     data = scene.streams() | local_poses(scene)
     run = Run(scene.settings(autopilot__feed="mavros")).feed(part(data, 0))
     assert "carry the aircraft" in run.status().values["autopilot follows"]

@@ -137,6 +137,13 @@ def test_a_surveyed_pad(origin, yaw_of_enu):
     assert_allclose(a[-50], rpy(0, 0, yaw_of_enu).apply(a_A), atol=0.03)
 
 
+@pytest.mark.parametrize(("yaw", "axes"), [(90, "enu"), (93, "enu"), (90, "nose")])
+def test_a_heading_that_may_only_be_the_autopilots_default_is_named(yaw, axes):
+    scene = Scene(attitude=held(yaw=yaw), duration=2)
+    message = Run(scene.settings(origin__axes=axes)).feed(scene.streams()).status().message
+    assert ("without a compass" in message) == ((yaw, axes) == (90, "enu"))
+
+
 def test_resting_on_a_surveyed_pad_is_not_being_away_from_it():
     scene = Scene(duration=3)
     run = Run(scene.settings(origin__xyz=(10, 0, 0))).feed(part(scene.streams(), 0, 3))

@@ -2,7 +2,7 @@
 
 import math
 
-from .rotation import Rotation
+from .rotation import Rotation, wrap
 from .vector import Vector
 
 G = 9.80665  # m/s², standard gravity
@@ -34,6 +34,11 @@ def enu_flu_from_ned_frd(R_NED_FRD: Rotation) -> Rotation:
 def heading_of(R_AB: Rotation) -> float:
     """The compass angle, 0 to 2π: zero is north and clockwise is positive."""
     return (math.pi / 2 - R_AB.yaw()) % math.tau
+
+
+def heads_north(heading: float) -> bool:
+    """To within 1°, as an autopilot does from its boot until it has read a compass."""
+    return abs(wrap(heading)) < math.radians(1)
 
 
 def north_from_level(heading: float) -> Rotation:

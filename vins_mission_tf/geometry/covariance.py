@@ -17,6 +17,8 @@ def carry(
     covariance: Sequence[float], R_linear: Rotation, R_angular: Rotation, lever: Vector
 ) -> list[float]:
     """Rotates the linear and angular parts, and moves the point by `lever` (in the new axes)."""
+    if not any(lever) and _is_round(covariance):
+        return list(covariance)
     x, y, z = lever
     J = np.zeros((6, 6))
     J[:3, :3] = R_linear.matrix()
@@ -24,6 +26,11 @@ def carry(
     J[:3, 3:] = np.array(((0.0, z, -y), (-z, 0.0, x), (y, -x, 0.0))) @ J[3:, 3:]
     carried: list[float] = (J @ np.array(covariance).reshape(6, 6) @ J.T).ravel().tolist()
     return carried
+
+
+def _is_round(covariance: Sequence[float]) -> bool:
+    """Whether each half is the same in every direction, as our default covariances are."""
+    return list(covariance) == widened([0.0] * 36, covariance[0], covariance[21])
 
 
 def filled(covariance: Sequence[float], floor: Sequence[float]) -> list[float]:

@@ -22,6 +22,7 @@ _USUAL = {
     Link.PX4_DDS: ("out/vehicle_control_mode", "out/vehicle_odometry", "in/trajectory_setpoint"),
     Link.ARDUPILOT_DDS: ("status", "", ""),
 }
+FEED_TOPICS = {"mavros": "mavros/odometry/out", "px4": "fmu/in/vehicle_visual_odometry"}
 # PX4's EKF2 drops older poses, and ArduPilot's VISO_DELAY_MS ends at 250.
 _MAX_AGE_S = {Link.PX4_DDS: 0.3, Link.MAVROS: 0.25}
 

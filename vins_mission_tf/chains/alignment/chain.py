@@ -180,12 +180,12 @@ class AlignmentChain(Chain):
             self._machine.go(State.READY, now, EventKind.RESUMED, "the pose is back, in its frame")
             self._prediction.choose_imu(monitor, now)
         estimate = self._estimator.estimate(odometry, monitor, X_MO)
-        if self._autopilot.needs_frame:
-            self._autopilot.find_frame(X_MO, monitor, self._latcher.surely_landed(now), now)
-        self._autopilot.offer(estimate, X_MO, monitor, now)
         outgoing = estimate._replace(stamp=estimate.stamp - offset) if offset else estimate
         X_PM = self._closure.update(estimate.stamp, estimate.X, monitor.X_OW)
         self._outputs.publish(outgoing, X_PM)
+        if self._autopilot.needs_frame:
+            self._autopilot.find_frame(X_MO, monitor, self._latcher.surely_landed(now), now)
+        self._autopilot.offer(estimate, X_MO, monitor, now)
         self._prediction.restart(estimate, monitor, X_MO, now)
         moved = self._outputs.update_static_frames(outgoing.stamp, X_MO, monitor.X_OW)
         if moved or self._save_timer.due(estimate.stamp):
@@ -289,6 +289,7 @@ class AlignmentChain(Chain):
         self._latches += 1
         self._machine.latched(now)
         self.report(stamp, Level.OK, EventKind.LATCH, latch.describe(), **latch.figures())
+        self._warnings.note_latch(latch, self.settings.origin.axes)
 
     def _on_monitor_event(self, kind: EventKind, detail: str, now: int) -> None:
         if self._frames.X_MO and (kind is EventKind.RESET or self.is_news(kind, now)):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...geometry import Pose
+from ...geometry.conventions import heads_north
 from ...ports import StampedInput
 from ...samples import SECOND, Odometry
 from ..chain import QUIET_TIME
@@ -13,6 +14,7 @@ from ..sensors import Sensors
 from .frames import Frames
 from .latch import Latcher
 from .lateness import Lateness
+from .levelling import Latch
 from .monitor import Monitor
 
 # Further than this from the origin, a resting aircraft has probably been carried to its pad.
@@ -42,10 +44,19 @@ class Warnings:
     ) -> None:
         self._odometry, self._sensors, self._latcher = odometry, sensors, latcher
         self._lateness, self._frames, self._others = lateness, frames, others
+        self._north = ""
+
+    def note_latch(self, latch: Latch, axes: str) -> None:
+        """An aircraft that is carried keeps a false north, so the warning outlasts the latch."""
+        if axes != "nose" and latch.heading is not None and heads_north(latch.heading):
+            self._north = (
+                f"origin.axes is {axes}, but the autopilot heads exactly north, as it does without "
+                "a compass; if it has none, use origin.yaw_deg"
+            )
 
     def current(self, monitor: Monitor | None, now: int) -> dict[str, str]:
         """By cause."""
-        warnings = self._of_inputs(now) | self._others(now)
+        warnings = self._of_inputs(now) | self._others(now) | {"north": self._north}
         if monitor and self._frames.X_MO and not monitor.doubt:
             warnings |= self._of_monitor(monitor, self._frames.X_MO, now)
         return {cause: text for cause, text in warnings.items() if text}

@@ -15,7 +15,7 @@ from ...geometry.vector import scale, sub
 from ...ports import StampedInput
 from ...samples import SECOND, AutopilotPose, Level, Status
 from ...settings import Settings
-from ...settings.link import AutopilotLink
+from ...settings.link import FEED_TOPICS, AutopilotLink
 from ..bags import Recording
 from ..host import ReplayHost
 from .findings import Finding, Kind
@@ -27,7 +27,6 @@ FAULTS = {
     Following.YAW: Kind.AUTOPILOT_YAW,
     Following.LATENCY: Kind.AUTOPILOT_LATENCY,
 }
-USUAL_FEED_TOPICS = ("mavros/odometry/out", "fmu/in/vehicle_visual_odometry")
 # The fed poses this long before and after a stamp give its velocity.
 VELOCITY_STEP_NS = SECOND // 10
 
@@ -102,7 +101,7 @@ class _RecordedFeed(Chain):
 def recorded_following(recording: Recording, settings: Settings) -> FollowingTally | None:
     """None if the recording does not hold what this aircraft was fed."""
     given = settings.autopilot.feed_topic
-    topics = map(settings.resolve, [given] if given else USUAL_FEED_TOPICS)
+    topics = map(settings.resolve, [given] if given else FEED_TOPICS.values())
     if not (topic := next((t for t in topics if t in recording.topics), None)):
         return None
     chain = _RecordedFeed(settings, topic)

@@ -1,11 +1,9 @@
 """Finds L, feeds the autopilot in it, and watches what the autopilot makes of that."""
 
-import math
 from collections import deque
 
 from ....geometry import Pose, Rotation
-from ....geometry.conventions import heading_of
-from ....geometry.rotation import wrap
+from ....geometry.conventions import heading_of, heads_north
 from ....samples import SECOND, EventKind, Level
 from ....settings.link import AutopilotLink
 from ...chain import Chain, Every
@@ -20,7 +18,7 @@ from .local_pose import LocalPoses
 from .setpoints import Setpoints
 
 # A booting autopilot heads north until it has read its compass, which takes PX4 about a second.
-COMPASS_TIME, NORTH_TOLERANCE = 3 * SECOND, math.radians(1)
+COMPASS_TIME = 3 * SECOND
 COMPARISON_PERIOD = SECOND // 5
 
 
@@ -67,7 +65,7 @@ class Autopilot:
 
     def _compass_unread(self, R_LB: Rotation) -> bool:
         young = not self._booted or self._sensors.attitude.stamp - self._booted < COMPASS_TIME
-        return young and abs(wrap(heading_of(R_LB))) < NORTH_TOLERANCE
+        return young and heads_north(heading_of(R_LB))
 
     def offer(self, estimate: Estimate, X_FO: Pose, monitor: Monitor, now: int) -> None:
         """Takes a trusted pose in some frame F. Without a feed, F must be M."""

@@ -7,6 +7,7 @@ from ....geometry import covariance
 from ....geometry.vector import ZERO, scale, sub
 from ....ports import Delivery, Output
 from ....samples import SECOND, Odometry, Px4Odometry
+from ....settings.link import FEED_TOPICS
 from ...chain import Chain
 from ..estimate import Estimate
 from ..frames import LocalFrame
@@ -35,11 +36,11 @@ class MavrosFeed(Feed):
     MAX_DIFFERENCING = SECOND // 2  # over a longer time, a difference is no present velocity
     DIFFERENCING_SIGMA = 0.3  # m/s: 2 cm of noise at 10 Hz
 
-    def __init__(self, chain: Chain, topic: str | None) -> None:
+    def __init__(self, chain: Chain, topic: str) -> None:
         super().__init__()
         # Every version of MAVROS can look these two names up; with others it may send garbage.
         self._output: Output[Odometry] = chain.add_output(
-            Output(topic or "mavros/odometry/out", "nav_msgs/msg/Odometry", ("odom", "base_link"))
+            Output(topic, "nav_msgs/msg/Odometry", ("odom", "base_link"))
         )
 
     def _send(self, estimate: Estimate, frame: LocalFrame, velocity_limit: float) -> None:
@@ -57,14 +58,10 @@ class MavrosFeed(Feed):
 
 
 class Px4Feed(Feed):
-    def __init__(self, chain: Chain, topic: str | None) -> None:
+    def __init__(self, chain: Chain, topic: str) -> None:
         super().__init__()
         self._output: Output[Px4Odometry] = chain.add_output(
-            Output(
-                topic or "fmu/in/vehicle_visual_odometry",
-                "px4_msgs/msg/VehicleOdometry",
-                delivery=Delivery.BEST_EFFORT,
-            )
+            Output(topic, "px4_msgs/msg/VehicleOdometry", delivery=Delivery.BEST_EFFORT)
         )
 
     def _send(self, estimate: Estimate, frame: LocalFrame, velocity_limit: float) -> None:
@@ -90,4 +87,5 @@ def make_feed(chain: Chain) -> Feed | None:
     autopilot = chain.settings.autopilot
     if autopilot.feed == "none":
         return None
-    return (MavrosFeed if autopilot.feed == "mavros" else Px4Feed)(chain, autopilot.feed_topic)
+    topic = autopilot.feed_topic or FEED_TOPICS[autopilot.feed]
+    return (MavrosFeed if autopilot.feed == "mavros" else Px4Feed)(chain, topic)
