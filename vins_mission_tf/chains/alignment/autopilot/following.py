@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from enum import Enum
+from statistics import median  # numpy's imports a module at its first call, which pauses the pose
 from typing import NamedTuple
 
 import numpy as np
@@ -108,8 +109,8 @@ class FollowingWatch:
         _, p, v, error, yaw_error = map(np.array, zip(*self._window, strict=True))
         self._update_lag(error, v - v.mean(axis=0))
         offset = error + self._lag * v
-        distance = float(np.median(np.hypot(offset[:, 0], offset[:, 1])))
-        height, yaw = float(np.median(offset[:, 2])), float(np.median(np.abs(yaw_error)))
+        distance = float(median(np.hypot(offset[:, 0], offset[:, 1])))
+        height, yaw = float(median(offset[:, 2])), float(median(np.abs(yaw_error)))
         self.difference = Difference(distance, height, yaw, self._lag)
         if fault := _fault(*self.difference):
             self._agreed_at, self._moved, self._proved = None, None, False
@@ -117,7 +118,7 @@ class FollowingWatch:
         self._agreed_at = self._agreed_at or self._window[0].p
         stamp = self._window[-1].stamp
         if self._moved is None:
-            travel = np.median(np.linalg.norm((p - self._agreed_at)[:, :2], axis=1))
+            travel = median(np.linalg.norm((p - self._agreed_at)[:, :2], axis=1))
             self._moved = stamp if travel > PROVING_DISTANCE else None
         elif stamp - self._moved >= WINDOW and distance < PROVING_OFFSET:
             self._proved = True
