@@ -110,7 +110,10 @@ def pauses(folder):
         garbage.take_over()
         timer = Every(garbage.PERIOD_NS)
         host.each_tick.append(lambda now: timer.due(now) and garbage.collect_young())
-        for message in bag.messages(receivers):
+        recorded = iter(bag.messages(receivers))
+        # At the first status, rosbags compiles its serialisers. The nodes do not use rosbags.
+        host.run([next(recorded)], receivers)
+        for message in recorded:
             start = time.thread_time_ns()
             host.run([message], receivers)
             longest = max(longest, time.thread_time_ns() - start)

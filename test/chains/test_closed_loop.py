@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-pytest.importorskip("rotorpy", reason="RotorPy is not installed; it needs numpy 1.24 or newer")
+pytest.importorskip("rotorpy", reason="needs RotorPy; scripts/test installs it in .bench/venv")
 
 from support.closed_loop import END, FAULT, ClosedLoop, Fault
 from support.scene import seconds

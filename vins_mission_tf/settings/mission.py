@@ -2,16 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from ..geometry import Vector
 from .declare import choice, frame, matching, number, parameter, topic_name, triple
 
+Trigger = Literal["auto", "service", "at_once"]
+OriginAxes = Literal["nose", "enu", "north"]
+TwistAxes = Literal["body", "mission"]
+AccelerationFrame = Literal["mission", "level"]
+Stamps = Literal["message", "receipt"]
+FeedKind = Literal["none", "mavros", "px4"]
+TfLink = Literal["base_link", "inverse", "none"]
+StaticFrames = Literal["mount", "carla"]
+
 
 @dataclass(frozen=True)
 class Latch:
-    trigger: str = parameter(
+    trigger: Trigger = parameter(
         "auto",
-        choice("auto", "service", "at_once"),
+        choice(*get_args(Trigger)),
         "`auto`: the first rest. `service`: the first rest after a call to `mission/relatch`. "
         "`at_once`: as soon as the odometry has proved itself, even in flight, and after a loss.",
     )
@@ -40,9 +50,9 @@ class Origin:
         "The aircraft's yaw in `mission` at the latch, added to what `origin.axes` gives. "
         "Positive is to the left.",
     )
-    axes: str = parameter(
+    axes: OriginAxes = parameter(
         "nose",
-        choice("nose", "enu", "north"),
+        choice(*get_args(OriginAxes)),
         "Where x points: along the `nose`, east (`enu`) or `north`. "
         "The last two take the autopilot's heading, and are only as good as its compass.",
     )
@@ -57,18 +67,18 @@ class Origin:
 
 @dataclass(frozen=True)
 class FastOdometry:
-    twist_in: str = parameter(
+    twist_in: TwistAxes = parameter(
         "body",
-        choice("body", "mission"),
+        choice(*get_args(TwistAxes)),
         "The axes of its twist: `body` as ROS defines it, or `mission` for px4ctrl.",
     )
 
 
 @dataclass(frozen=True)
 class Acceleration:
-    frame: str = parameter(
+    frame: AccelerationFrame = parameter(
         "mission",
-        choice("mission", "level"),
+        choice(*get_args(AccelerationFrame)),
         "`mission`, or `level`, which turns with the nose and needs no latch.",
     )
 
@@ -94,14 +104,14 @@ class Autopilot:
         "Where `mission/setpoint` is passed on. "
         "Unset: `mavros/setpoint_position/local` or `fmu/in/trajectory_setpoint`, by the link.",
     )
-    stamps: str = parameter(
+    stamps: Stamps = parameter(
         "message",
-        choice("message", "receipt"),
+        choice(*get_args(Stamps)),
         "`receipt` stamps attitude and flight IMU on arrival, for an unsynchronised autopilot.",
     )
-    feed: str = parameter(
+    feed: FeedKind = parameter(
         "none",
-        choice("none", "mavros", "px4"),
+        choice(*get_args(FeedKind)),
         "Send the pose to the autopilot: `mavros` or `px4`.",
     )
     feed_topic: str | None = parameter(
@@ -117,15 +127,15 @@ class Autopilot:
 
 @dataclass(frozen=True)
 class Tf:
-    publish: str = parameter(
+    publish: TfLink = parameter(
         "base_link",
-        choice("base_link", "inverse", "none"),
+        choice(*get_args(TfLink)),
         "`base_link`: mission is its parent. `inverse`: mission is its child, so that another "
         "node may be its parent. `none`: the two are not linked.",
     )
-    static: str = parameter(
+    static: StaticFrames = parameter(
         "mount",
-        choice("mount", "carla"),
+        choice(*get_args(StaticFrames)),
         "What `static_tf_node` publishes. The launch files set it.",
     )
     prefix: str | None = parameter(

@@ -3,9 +3,15 @@
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import Literal, get_args
 
 from ..geometry import Vector
 from .declare import boolean, choice, number, parameter, path, topic_name, triple
+
+SourceTwistAxes = Literal["world", "body"]
+AttitudeConvention = Literal["enu_flu", "ned_frd"]
+ImuAxes = Literal["flu", "frd"]
+ForceUnit = Literal["m/s2", "g"]
 
 
 class PoseOf(Enum):
@@ -37,9 +43,9 @@ class Vins:
     gravity_aligned: bool | None = parameter(
         None, boolean, "Whether VINS's world has z up. Unset: the file's `imu`, else false."
     )
-    twist_in: str | None = parameter(
+    twist_in: SourceTwistAxes | None = parameter(
         None,
-        choice("world", "body"),
+        choice(*get_args(SourceTwistAxes)),
         "The axes of the topic's velocity: `world` (VINS) or `body` (OpenVINS, T265, ZED). "
         "Unset: whichever agrees with the poses.",
     )
@@ -62,9 +68,9 @@ class AttitudeSource:
     topic: str = parameter(
         "mavros/imu/data", topic_name, "Imu, PoseStamped or `px4_msgs/VehicleAttitude`."
     )
-    convention: str | None = parameter(
+    convention: AttitudeConvention | None = parameter(
         None,
-        choice("enu_flu", "ned_frd"),
+        choice(*get_args(AttitudeConvention)),
         "`enu_flu` or `ned_frd`. Unset: `ned_frd` for px4_msgs, else `enu_flu`.",
     )
 
@@ -72,9 +78,9 @@ class AttitudeSource:
 @dataclass(frozen=True)
 class FlightImu:
     topic: str = parameter("mavros/imu/data_raw", topic_name, "Imu or `px4_msgs/SensorCombined`.")
-    axes: str | None = parameter(
+    axes: ImuAxes | None = parameter(
         None,
-        choice("flu", "frd"),
+        choice(*get_args(ImuAxes)),
         "`flu` or `frd`. Unset: `frd` for px4_msgs and for a frame called `*_ned` or `*_frd`.",
     )
 
@@ -98,8 +104,10 @@ class CameraImu:
         "Roll, pitch and yaw of its axes in `camera_link`. "
         "Unset: optical axes, which are [-90, 0, -90]; zero for a `sensor`.",
     )
-    units: str = parameter(
-        "m/s2", choice("m/s2", "g"), "The unit of its acceleration: `m/s2`, or `g` for a Livox."
+    units: ForceUnit = parameter(
+        "m/s2",
+        choice(*get_args(ForceUnit)),
+        "The unit of its acceleration: `m/s2`, or `g` for a Livox.",
     )
 
 

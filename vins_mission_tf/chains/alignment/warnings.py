@@ -8,6 +8,7 @@ from ...geometry import Pose
 from ...geometry.conventions import heads_north
 from ...ports import StampedInput
 from ...samples import SECOND, Odometry
+from ...settings.mission import OriginAxes
 from ..chain import QUIET_TIME
 from ..inertial import MAX_GAP
 from ..sensors import Sensors
@@ -46,7 +47,7 @@ class Warnings:
         self._lateness, self._frames, self._others = lateness, frames, others
         self._north = ""
 
-    def note_latch(self, latch: Latch, axes: str) -> None:
+    def note_latch(self, latch: Latch, axes: OriginAxes) -> None:
         """An aircraft that is carried keeps a false north, so the warning outlasts the latch."""
         if axes != "nose" and latch.heading is not None and heads_north(latch.heading):
             self._north = (
