@@ -394,6 +394,31 @@ def test_unusable_odometry_is_named(fault, words):
     assert not run.sent["odometry"]
 
 
+@pytest.mark.parametrize(
+    ("rate", "offset", "words"),
+    [
+        (2, 0, "comes at 2.0 Hz; it needs 5 Hz or more"),
+        (20, 1, "ahead; check vins.time_offset"),
+        (20, -3e9, "out of range once vins.time_offset is added"),
+    ],
+)
+def test_a_slow_odometry_or_a_wrong_time_offset_is_named(rate, offset, words):
+    flight = Flight(duration=8, rest=8, odometry_rate=rate)
+    run = fly(flight, data_of(flight), vins__time_offset=offset)
+    assert words in run.status().message
+    assert not run.sent["odometry"]
+
+
+def test_a_frame_that_was_made_with_stamps_from_the_future_ends_when_they_are_set_right():
+    data = data_of(FLIGHT)
+    data[ODOMETRY] = changed(
+        data[ODOMETRY], lambda s: s._replace(stamp=s.stamp + 2 * 10**8), 0, 2.5
+    )
+    run = fly(FLIGHT, data)
+    assert (kinds(run), last_output(run) < 2.8) == (["lost"], True)
+    assert "stamps went back" in run.status().message
+
+
 def test_stamps_out_of_order_are_named():
     run = fly(FLIGHT, data_of(FLIGHT, "disorder"))
     assert (

@@ -60,6 +60,15 @@ def test_carla_in_ros():
     assert_allclose(Scipy.from_quat(pose.R).as_euler("xyz", degrees=True), (20, -10, -30))
 
 
+def test_the_ways_back_to_carla():
+    in_ros = api.Pose(
+        (1, -2, 3), api.Rotation(*Scipy.from_euler("xyz", (20, -10, -30), True).as_quat())
+    )
+    assert_allclose(api.ros_to_carla(in_ros), (1, 2, 3, 20, 10, 30))
+    in_airsim = api.SimPose(11, -18, 27, 20, 10, 30)
+    assert api.airsim_to_carla(in_airsim, (10, -20, 30)) == (1, 2, 3, 20, 10, 30)
+
+
 @needs_data
 def test_golden_vectors():
     vectors = json.loads((DATA / "carla/golden_vectors.json").read_text())["vectors"]

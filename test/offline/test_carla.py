@@ -143,6 +143,13 @@ def test_bad_pairs(tmp_path, text, code, message):
     assert (result.code, result.out, message in result.err) == (code, "", True)
 
 
+def test_calibrate_replaces_only_its_own_file(tmp_path):
+    arguments = ("carla", "calibrate", "--pair", "1,2,3,4,5,6", "--out", tmp_path / "o.yaml")
+    assert [cli(*arguments).code, cli(*arguments).code] == [0, 0]
+    (tmp_path / "o.yaml").write_text(edited := (tmp_path / "o.yaml").read_text() + "# mine\n")
+    assert (cli(*arguments).code, (tmp_path / "o.yaml").read_text()) == (2, edited)
+
+
 def test_live_warns_before_it_connects_and_waits_for_rest(monkeypatch):
     """The stand-ins have the calls of the two clients, which need the simulator."""
     heights, said = iter([9, 7, 5] + [3] * 20), []

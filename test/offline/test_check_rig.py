@@ -27,6 +27,7 @@ from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.offline.check import excerpts
 from vins_mission_tf.offline.simulation import Flight, inject
 from vins_mission_tf.offline.simulation.sensors import (
+    ATTITUDE,
     CAMERA_IMU,
     EPOCH,
     FLIGHT_IMU,
@@ -206,3 +207,49 @@ def test_memory_is_flat():
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
     assert peak(100)[0] < 1.2 * peak(5)[0]
+
+
+@pytest.mark.parametrize(
+    ("imu", "asks", "found"), [(FLIGHT_IMU, [], []), (CAMERA_IMU, ["mount.rpy_deg"], ["imu_axes"])]
+)
+def test_a_recording_without_odometry_is_proposed_for_acceleration(tmp_path, imu, asks, found):
+    """The camera looks 20° down, so the mount that is left to fill in must not pass."""
+    bag = write_bag(tmp_path / "bag", {topic: bench()[topic] for topic in (ATTITUDE, imu)})
+    proposal = json.loads(cli("check", bag, "--json", "--write-params", tmp_path / "new.yaml").out)
+    assert (list(proposal["asks"]), kinds(check(bag, tmp_path / "new.yaml"))) == (asks, found)
+
+
+def test_with_the_aircrafts_pose_a_proposal_places_the_camera_by_its_imu(tmp_path):
+    bag = write_bag(tmp_path / "bag", pose(lambda X: X @ X_SB)(bench()))
+    assert cli("check", bag, "--write-params", tmp_path / "new.yaml").code == 0
+    assert load_settings(tmp_path / "new.yaml").vins.pose_of == "aircraft"
+    verdict = check(bag, tmp_path / "new.yaml")
+    assert (kinds(verdict), mount_error(verdict) < 0.5) == ([], True)
+    assert_found(verdict, TRUE_XYZ, 1, within=0.03)
+
+
+def test_motion_capture_is_proposed_as_the_aircrafts_pose(tmp_path):
+    source = write_bag(tmp_path / "source", on_the_flight_imu(bench()))
+    bag = renamed(source, tmp_path / "bag", {ODOMETRY: "/mocap/odom"})
+    proposal = json.loads(cli("check", bag, "--json", "--write-params", tmp_path / "new.yaml").out)
+    assert (proposal["ok"], proposal["asks"]) == (True, {})
+    assert load_settings(tmp_path / "new.yaml").vins.pose_of == "aircraft"
+
+
+def test_a_proposal_needs_the_autopilots_attitude(tmp_path):
+    result = cli("check", write_bag(tmp_path / "bag", without(bench(), ATTITUDE)))
+    assert (result.code, "no topic with the autopilot's attitude" in result.err) == (2, True)
+
+
+def test_a_mount_from_vinss_file_is_corrected_by_stating_it(tmp_path):
+    """VINS runs on an IMU that is 0.2 m ahead of the flight controller's."""
+    X_BS = Pose((0.2, 0.0, 0.0))
+    bag = write_bag(tmp_path / "bag", pose(lambda X: X @ X_BS)(on_the_flight_imu(bench())))
+    X_SC = X_BS.inverse() @ Flight().X_BC
+    (tmp_path / "vins.yaml").write_text(f"imu: 1\nbody_T_cam0: {X_SC.matrix().tolist()}")
+    (tmp_path / "p.yaml").write_text("vins.config: vins.yaml\nmount.from_vins: true")
+    verdict = check(bag, tmp_path / "p.yaml", "--write-params", tmp_path / "fixed.yaml")
+    assert kinds(verdict) == ["lever_arm"]
+    assert check(bag, tmp_path / "fixed.yaml")["ok"]
+    fixed = Rig.from_settings(load_settings(tmp_path / "fixed.yaml"))
+    assert fixed.X_BC.p == pytest.approx(TRUE_XYZ, abs=0.02)

@@ -1,3 +1,5 @@
+import os
+import pty
 import resource
 import shutil
 import signal
@@ -193,3 +195,42 @@ def test_thinning_keeps_spikes_and_holes():
     assert (envelope.values.max(), envelope.values.min()) == (50, -60)
     assert envelope.gaps == [times[8999]]
     assert times[8999] in envelope.times
+
+
+@pytest.mark.parametrize(
+    ("changes", "arguments", "message"),
+    [
+        (None, [], "--params FILE is needed"),
+        (
+            "vins: {topic: /mavros/imu/data, pose_of: aircraft}",
+            [],
+            "its type is sensor_msgs/msg/Imu",
+        ),
+        ("vins.topic: ''", ["--latch-at", 2], "--latch-at needs vins.topic"),
+        ("vins.topic: ''", ["--truth", "/odometry"], "--truth needs the odometry"),
+        (
+            "vins.pose_of: aircraft",
+            ["--truth", "/mavros/imu/data"],
+            "its type is sensor_msgs/msg/Imu",
+        ),
+    ],
+)
+def test_what_cannot_be_replayed_is_refused_in_one_line(
+    tmp_path, simulated, changes, arguments, message
+):
+    if changes:
+        (tmp_path / "p.yaml").write_text(changes)
+        arguments = [*arguments, "--params", tmp_path / "p.yaml"]
+    result = cli("replay", simulated / "bag", "--out", tmp_path / "out", *arguments)
+    assert (result.code, result.err.count("\n"), message in result.err) == (2, 1, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_terminal_gets_a_progress_bar_and_the_same_result(tmp_path, simulated):
+    screen, terminal = pty.openpty()
+    subprocess.run(["stty", "rows", "24", "cols", "80"], stdin=terminal, check=True)
+    result = subprocess.run(command(simulated, tmp_path), cwd=ROOT, stderr=terminal)
+    assert (result.returncode, b"replay:" in os.read(screen, 4096)) == (0, True)
+    assert summary(tmp_path)["inputs"]["/odometry"]["received"] == 200
+    os.close(screen)
+    os.close(terminal)

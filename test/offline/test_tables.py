@@ -1,12 +1,13 @@
 """The text of the CSV and TUM files."""
 
+from contextlib import ExitStack
 from decimal import Decimal
 
 import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from vins_mission_tf.offline.tables import decimal_rows
+from vins_mission_tf.offline.tables import BLOCK_ROWS, Table, decimal_rows
 
 ROWS = st.tuples(st.integers(0, 2**31 * 10**9), st.floats(-1e9, 1e9), st.floats(-1, 1))
 
@@ -24,3 +25,13 @@ def test_the_numbers_read_as_python_formats_them(rows):
             assert cell == f"{Decimal(cell):.{decimals}f}"
             # A value half-way between two decimals may be rounded either way.
             assert abs(Decimal(cell) - Decimal(value)) < Decimal("0.6") / 10**decimals
+
+
+def test_no_row_is_lost_or_repeated_between_blocks(tmp_path):
+    count = 2 * BLOCK_ROWS + 1
+    with ExitStack() as stack:
+        table = Table(stack, tmp_path / "table.csv", ["x"])
+        for n in range(count):
+            table.add(n * 10**9, [-n])
+    rows = np.loadtxt(tmp_path / "table.csv", delimiter=",", skiprows=1)
+    assert (table.rows, rows.tolist()) == (count, [[n, -n] for n in range(count)])

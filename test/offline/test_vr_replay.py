@@ -91,3 +91,47 @@ def test_a_bag_with_the_robots_tf_gives_the_target(tmp_path):
     assert result.code == 0
     targets = real.table(tmp_path / "o/pico_right_target.csv")
     assert_allclose(targets[[0, -1], 1:4], [(0.5, 0, 0.2), (0.5, 0, 0.3)])
+
+
+def test_a_recording_that_was_polled_from_the_sdk(tmp_path):
+    def device(x):
+        return {"pose": {"position": [x, 1.0, 2.0], "rotation": [0, 0, 0, 1]}}
+
+    frames = [
+        {
+            "timestamp_ns": START + n * 10**7,
+            "head": device(n / 1000),
+            "motion_trackers": {"trackers": [{"serial": "PC1", **device(-n / 1000)}]},
+        }
+        for n in range(101)
+    ]
+    (tmp_path / "sdk.json").write_text(json.dumps({"frames": frames}, indent=1))
+    assert cli("replay", tmp_path / "sdk.json", "--out", tmp_path / "out").code == 0
+    # The headset's x is right, y up and z back.
+    assert_allclose(real.table(tmp_path / "out/pico_head.csv")[-1, 1:4], (-2, -0.1, 1))
+    assert_allclose(real.table(tmp_path / "out/pico_tracker_0.csv")[-1, 1:4], (-2, 0.1, 1))
+
+
+def test_the_apps_notice_is_not_a_bad_packet(tmp_path):
+    head = {"timeStampNs": START + 1, "Head": {"pose": "1,2,3,0,0,0,1"}}
+    notice = {"notice": "first frame", "timeStampNs": START, "Head": "[1, 2, 3]"}
+    (tmp_path / "log.txt").write_text(f"{json.dumps(notice)}\n\n{json.dumps(head)}\n")
+    assert cli("replay", tmp_path / "log.txt", "--out", tmp_path / "out").code == 0
+    (port,) = json.loads((tmp_path / "out/summary.json").read_text())["inputs"].values()
+    assert port["received"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (None, "No such file"),
+        ("x" * 300_000, "a line is over"),
+        ('{"frames": [{"head": null}]}', "not a recording of Pico's SDK"),
+    ],
+    ids=["missing", "long line", "no time"],
+)
+def test_what_is_no_pico_log_is_refused_in_one_line(tmp_path, text, message):
+    if text:
+        (tmp_path / "log.txt").write_text(text)
+    result = cli("replay", tmp_path / "log.txt", "--out", tmp_path / "out")
+    assert (result.code, result.err.count("\n"), message in result.err) == (2, 1, True)

@@ -104,6 +104,11 @@ def test_a_bad_calibration_is_named(tmp_path, old, new, message):
         rig(tmp_path, SAMPLE.replace(old, new))
 
 
+def test_two_mounts_at_once_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"mount\.from_vins: replaces mount\.xyz"):
+        rig(tmp_path, SAMPLE, **{"mount.xyz": [0.1, 0, 0]})
+
+
 def test_a_key_that_is_not_read_may_be_repeated(tmp_path):
     repeats = "max_cnt: 150\nmax_cnt: 200\ncam1: {imu: 0, imu: 1}\n"
     assert rig(tmp_path, SAMPLE + repeats) == rig(tmp_path, SAMPLE)

@@ -59,6 +59,12 @@ def test_files_as_people_type_them(tmp_path, content):
         ("mount.xyz: [0, 0]", "three numbers"),
         ("vins.topic: my topic", "a ROS topic name"),
         ("vins.topic:", "has no value"),
+        ("vins.topic: [a, b]", "expected text"),
+        ("vins.gravity_aligned: maybe", "expected true or false"),
+        ("vins.config: ~nobody_at_all/a.yaml", "an unknown user"),
+        ("pico.coord_transform: 1", "expected a matrix"),
+        ("pico.coord_transform: [[1, 0, 0], [0, 1]]", "rows of different lengths"),
+        ("/**:\n  ros__parameters: [latch.window]", "key: value"),
         ("vins.pose_of: drone", "one of body, camera, aircraft"),
         ("vins:\n  topic:/odometry", "space after the colon"),
         ("pico.coord_transform: [[1, 0, 0], [0, 1, 0], [0, 1, 0]]", "not orthogonal"),
@@ -116,6 +122,12 @@ def test_a_namespace_chooses_its_section_and_prefixes_topics_and_frames(tmp_path
         ("vins.pose_of: aircraft\nattitude.topic: ''", "attitude.topic"),
         ("vins.pose_of: aircraft\ntf.world: mission", "tf.world"),
         ("vins.config: nothing.yaml", "vins.config"),
+        ("vins.topic: ''\nflight_imu.topic: ''", "vins.topic"),
+        ("vins.topic: ''\nautopilot.feed: px4", "autopilot.feed"),
+        (
+            "vins.topic: ''\nmount.rpy_deg: [0, 0, 0]\ncamera_imu.topic: a/gyro/sample",
+            "camera_imu.topic",
+        ),
     ],
 )
 def test_what_cannot_be_guessed_is_asked_for(tmp_path, content, key):

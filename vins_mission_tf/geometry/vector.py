@@ -55,12 +55,6 @@ def norm(a: Vector) -> float:
     return math.hypot(*a)
 
 
-def clip(a: Vector, limit: float) -> Vector:
-    """`a`, shortened to `limit` if it is longer."""
-    length = math.hypot(*a)
-    return a if length <= limit else scale(a, limit / length)
-
-
 def angle_between(a: Vector, b: Vector) -> float:
     return math.atan2(norm(cross(a, b)), dot(a, b))
 
@@ -69,9 +63,3 @@ def mean(vectors: Sequence[Vector]) -> Vector:
     xs, ys, zs = zip(*vectors, strict=True)
     count = len(xs)
     return (sum(xs) / count, sum(ys) / count, sum(zs) / count)
-
-
-def spread(vectors: Sequence[Vector]) -> float:
-    """The standard deviation about the mean, per axis."""
-    centre = mean(vectors)
-    return math.hypot(*[math.dist(v, centre) for v in vectors]) / math.sqrt(3 * len(vectors))
