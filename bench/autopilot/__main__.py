@@ -47,6 +47,7 @@ def parse_arguments():
     add = parser.add_argument
     for autopilot in AUTOPILOTS:
         add(f"--{autopilot}", type=executable, metavar="BINARY", help="its SITL build")
+    add("--agent", type=executable, metavar="BINARY", help="MicroXRCEAgent, for --feeds dds")
     add("--feeds", nargs="+", choices=FEEDS, default=["ours", "plain"])
     add("--cases", nargs="+", choices=CASES, default=list(CASES))
     add("--headings", nargs="+", type=int, default=[20, 140, 260], help="degrees from north")
@@ -57,6 +58,8 @@ def parse_arguments():
     arguments = parser.parse_args()
     if not any(getattr(arguments, autopilot) for autopilot in AUTOPILOTS):
         parser.error("give --px4, --ardupilot or both")
+    if "dds" in arguments.feeds and (arguments.ardupilot or not arguments.agent):
+        parser.error("--feeds dds is for --px4 alone, and needs --agent")
     return arguments
 
 
@@ -68,6 +71,7 @@ def fly_in_isolation(out, flight):
     private = dict.fromkeys(["ROS_LOG_DIR", "TMPDIR"], str(folder))
     # In its own shared memory, no flight finds what the nodes of another have saved.
     private["VINS_MISSION_TF_STATE_DIR"] = "/dev/shm"
+    private["WITH_DDS"] = "yes" if flight.agent else ""
     environment = os.environ | private | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
     with (folder / "flight.log").open("w") as log:
         command = [*ISOLATED, sys.executable, HERE / "fly.py"]
@@ -83,8 +87,9 @@ def fly_in_isolation(out, flight):
 
 def main():
     arguments = parse_arguments()
+    setup, agents = (dict(arguments.set), arguments.pose_frame), {"dds": arguments.agent}
     flights = [
-        Flight(autopilot, binary, dict(arguments.set), arguments.pose_frame, feed, case, heading)
+        Flight(autopilot, binary, *setup, feed, case, heading, agents.get(feed))
         for autopilot in AUTOPILOTS
         if (binary := getattr(arguments, autopilot))
         for case, feed, heading in product(arguments.cases, arguments.feeds, arguments.headings)

@@ -139,8 +139,8 @@ def example(trial):
     """`examples/square.py` takes over in a hover. The error is that of its worst corner."""
     simulation, pilot = trial.simulation, trial.pilot
     pilot.take_off()
-    script = [sys.executable, ROOT / "examples/square.py", "--ros-args", "-p", "use_sim_time:=true"]
-    start(script, "example.log")
+    script = [sys.executable, ROOT / "examples/square.py", "--ros-args", "-p"]
+    start([*script, f"use_sim_time:={not simulation.agent}"], "example.log")
     simulation.wait(LEG_S, until=lambda: "reached" in Path("example.log").read_text())
     pilot.goal, since = None, simulation.now
     simulation.wait(len(CORNERS) * LEG_S)

@@ -61,12 +61,12 @@ wait_until_idle = _Threads().wait_until_idle
 
 
 class Nodes:
-    """A launch file's nodes, on sim time."""
+    """A launch file's nodes."""
 
-    def __init__(self, file, **arguments):
+    def __init__(self, file, use_sim_time="true", **arguments):
         pairs = [f"{name}:={value}" for name, value in arguments.items()]
         command = [sys.executable, ROOT / "scripts/ros2_launch.py", file, *pairs]
-        self._launch = start([*command, "use_sim_time:=true"], "nodes.log")
+        self._launch = start([*command, f"use_sim_time:={use_sim_time}"], "nodes.log")
         self._killed_at = None
 
     def kill(self):

@@ -48,3 +48,8 @@ land_detector start multicopter
 navigator start
 mavlink start -u 14580 -o 14540 -t 127.0.0.1 -r 4000000 -m custom
 mavlink boot_complete
+if [ -n "$WITH_DDS" ]; then
+    # Loopback only.
+    param set UXRCE_DDS_PTCFG 1
+    uxrce_dds_client start -t udp -h 127.0.0.1 -p 8888
+fi

@@ -8,6 +8,7 @@ import math
 from itertools import pairwise
 from pathlib import Path
 
+import px4_dds
 from diagnostic_msgs.msg import DiagnosticArray
 from frames import LevelFrame, degrees_between, swap_world, yaw_of
 from nav_msgs.msg import Odometry
@@ -29,6 +30,8 @@ class Recorder:
         names = [f"{who}_{name}" for who in ("true", "autopilot", "fed") for name in COLUMNS]
         self._trace.writerow(["time_s", "armed", "mode", *names])
         simulation.ros.subscribe(Odometry, "mavros/odometry/out", self._on_feed, BEST_EFFORT)
+        if simulation.agent:
+            px4_dds.watch_feed(simulation.ros, lambda *fed: self._fed.append(fed))
         simulation.ros.subscribe(Imu, "mavros/imu/data", self._on_attitude, BEST_EFFORT)
         simulation.ros.subscribe(DiagnosticArray, "/diagnostics", self._on_statuses, 100)
         simulation.tickers.append(self._tick)

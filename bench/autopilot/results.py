@@ -14,6 +14,7 @@ class Flight(NamedTuple):
     feed: str
     case: str
     heading_deg: int
+    agent: str | None = None
 
     @property
     def yaw(self):

@@ -1,5 +1,7 @@
 """The simulation's ROS node and clock. Times are microseconds since the autopilot booted."""
 
+import time
+
 import rclpy
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
@@ -8,7 +10,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 SECOND = 1_000_000
-BOOT = 1_800_000_000 * SECOND  # ROS's time at boot. Any date will do.
+BOOT = int(time.time()) * SECOND  # ROS's time at boot
 BEST_EFFORT = qos_profile_sensor_data
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from random import Random
 
+import px4_dds
 from ardupilot import ArduPilot
 from link import TARGET, Link, mavlink
 from mavros import Mavros
@@ -14,7 +15,7 @@ from parameters import confirm_parameters
 from processes import PATIENCE_S, Nodes, wait_until_idle
 from px4 import Px4
 from quadrotor import Quadrotor
-from ros import SECOND, Ros
+from ros import BOOT, SECOND, Ros
 from vins import Vins
 
 HERE = Path(__file__).resolve().parent
@@ -27,6 +28,7 @@ MAX_LAG_S = 0.25
 AUTOPILOTS = {"px4": Px4, "ardupilot": ArduPilot}
 FEEDS = {
     "ours": lambda: Nodes("mission.launch.py", params=HERE / "aircraft.yaml"),
+    "dds": lambda: Nodes("mission.launch.py", "false", params=HERE / "aircraft_dds.yaml"),
     "plain": lambda: Nodes(HERE / "bridge.launch.py", aligned="false"),
     "aligned": lambda: Nodes(HERE / "bridge.launch.py", aligned="true"),
 }
@@ -36,6 +38,7 @@ class Simulation:
     def __init__(self, flight):
         random, self.now, self._killed_at = Random(flight.heading_deg), 0, None
         self.ros, self.link, self._throttles = Ros(), Link(), [0.0] * 4
+        self.agent = flight.agent
         # True if a restart ran ahead of the flight, and so seemed quicker than it is.
         self.fell_behind = False
         self.aircraft = Quadrotor(flight.yaw, random)
@@ -56,6 +59,10 @@ class Simulation:
         assert booted, "the autopilot did not start; see autopilot.log"
         self.autopilot.prepare(self.wait)
         confirm_parameters(self.autopilot.parameters, self._read_parameter)
+        if self.agent:
+            self.wait(PATIENCE_S, until=lambda: self._behind_real_time_s() < TICK / SECOND)
+            px4_dds.start_agent(self.agent)
+            self.wait(px4_dds.TIME_SYNC_S)
         self.vins.restart()
         self.wait(4)
         self.autopilot.set_origin()
@@ -90,11 +97,20 @@ class Simulation:
         for tick in self.tickers:
             tick(self.now)
         time.sleep(max(earliest_end - time.monotonic(), 0))
-        if self._killed_at and self.now - self._killed_at < RESTART:
+        if self.agent:
+            self._keep_real_time()
+        elif self._killed_at and self.now - self._killed_at < RESTART:
             self._keep_pace_with_restart()
         else:
             wait_until_idle()
         self.ros.deliver()
+
+    def _behind_real_time_s(self):
+        return time.time() - (BOOT + self.now) / SECOND
+
+    def _keep_real_time(self):
+        time.sleep(max(-self._behind_real_time_s(), 0))
+        self.fell_behind |= self.aircraft.p[2] > 0.1 and self._behind_real_time_s() > MAX_LAG_S
 
     def _keep_pace_with_restart(self):
         flown_s = (self.now - self._killed_at) / SECOND

@@ -1,0 +1,26 @@
+"""PX4's own uXRCE-DDS link, through a real agent. It needs px4_msgs.
+
+PX4 sets its stamps by the agent's clock, which is the computer's. So these flights keep real time.
+"""
+
+from frames import swap_attitude, swap_world
+from processes import start
+from ros import BEST_EFFORT, BOOT
+
+AGENT_PORT = 8888  # as in px4_start.sh
+TIME_SYNC_S = 10
+
+
+def start_agent(binary):
+    start([binary, "udp4", "-p", AGENT_PORT], "agent.log")
+
+
+def watch_feed(ros, on_pose):
+    """`on_pose` takes the time, and the position and attitude as ENU and FLU."""
+    from px4_msgs.msg import VehicleOdometry
+
+    def convert(message):
+        p, R = swap_world(message.position.tolist()), swap_attitude(message.q.tolist())
+        on_pose(message.timestamp_sample - BOOT, p, R)
+
+    ros.subscribe(VehicleOdometry, "fmu/in/vehicle_visual_odometry", convert, BEST_EFFORT)
