@@ -126,7 +126,8 @@ def relatched(trial):
     simulation, relatch = trial.simulation, trial.simulation.ros.trigger("mission/relatch")
     since = trial.run_up()
     simulation.vins.restart(SLOW_RESTART_S)
-    simulation.wait(SLOW_RESTART_S)
+    # Asked any later, the pose might be back in the old frame first.
+    simulation.wait(SLOW_RESTART_S - 0.5)
     relatch()
     trial.pilot.wait_until_ready()
     # The old goal now means another place, so the pilot asks for the new origin.

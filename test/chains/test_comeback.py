@@ -129,3 +129,12 @@ def test_a_lasting_warning_is_logged_once():
     scene = cruise(duration=16)
     run = fly(scene, put(scene.streams(), 2, links.delayed(lambda s: min(s / 10, 0.3))))
     assert sum("its age is" in event.detail for event in run.events("warning")) == 1
+
+
+def test_after_a_relatch_in_the_air_the_status_says_what_it_still_waits_for():
+    scene = cruise(duration=10)
+    run, data = armed_run(scene, put(scene.streams(), 5, restart(3.0, True)))
+    run.feed(part(data, 0, 7.9))
+    assert run.relatch()[0]
+    run.feed(part(data, 7.9, 8.07))
+    assert "A new frame is asked for (collecting a window" in run.status().message

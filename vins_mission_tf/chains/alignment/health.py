@@ -5,7 +5,7 @@ from ...samples import SECOND, EventKind, Level, Odometry, Status
 from ..chain import Chain
 from .latch import Latcher
 from .lateness import Lateness
-from .obstacles import Cause, Obstacle
+from .obstacles import COLLECTING, Cause, Obstacle
 from .state import Machine, State
 
 # Topics take a moment to be discovered.
@@ -47,8 +47,8 @@ class Health:
             self._worst_obstacle = obstacle
 
     def waiting_for(self, now: int) -> Obstacle:
-        if self._obstacle and self._odometry.heard_within(SECOND + int(self._odometry.period), now):
-            return self._obstacle
+        if self._odometry.heard_within(SECOND + int(self._odometry.period), now):
+            return self._obstacle or COLLECTING
         detail = self._odometry.silence(now)
         if not (self._odometry.accepted or self._odometry.trouble):
             detail += ". Monocular VINS and OpenVINS send nothing until the aircraft has been moved"
@@ -86,6 +86,8 @@ class Health:
             reason = "; ".join(warnings) or "latched, and no fault seen"
         elif state is State.WAITING:
             reason, level = waiting_for, Level.ERROR if cause in FAULTS else Level.WARN
+        elif state is State.LOST and self._latcher.requested:
+            reason += f". A new frame is asked for ({waiting_for})"
         elif state is State.LOST:
             reason += f". To go on in a new frame, call mission/relatch ({waiting_for})"
         elif state is State.DOUBTED:

@@ -10,7 +10,7 @@ from ...settings import Rig, Settings
 from ..history import MAX_ATTITUDE_GAP
 from ..sensors import UNRELATED, Sensors, clock_problem
 from .levelling import Latch, Levelling
-from .obstacles import Cause, Obstacle
+from .obstacles import COLLECTING, Cause, Obstacle
 from .rest import MAX_SWAY, RestWindow, haste, sway, thinned
 
 # A resting place is new beyond these.
@@ -84,7 +84,7 @@ class Latcher:
         poses, port = self.window.ending_at(stamp), self._odometry
         self.resting = False
         if not poses:
-            self._motion = Obstacle(Cause.COLLECTING, "collecting a window of unbroken odometry")
+            self._motion = COLLECTING
             if self.window.too_slow(port.period):
                 detail = (
                     f"{port.topic} comes at {SECOND / port.period:.1f} Hz; it needs 5 Hz or more"

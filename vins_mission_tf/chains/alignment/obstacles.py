@@ -29,3 +29,6 @@ class Obstacle(NamedTuple):
 
     cause: Cause
     detail: str
+
+
+COLLECTING = Obstacle(Cause.COLLECTING, "collecting a window of unbroken odometry")
