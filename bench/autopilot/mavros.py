@@ -24,7 +24,7 @@ def upper_triangle(covariance, R):
 
 class Mavros:
     def __init__(self, ros, link, pose_frame):
-        """MAVROS labels each pose LOCAL_FRD. Another `pose_frame` stands in for PX4's DDS."""
+        """MAVROS labels each pose LOCAL_FRD. Another `pose_frame` shows what the label does."""
         self._link, self._pose_frame, self._now = link, pose_frame, 0
         self._attitude, self._raw = Imu(), Imu()
         self._attitude.header.frame_id = self._raw.header.frame_id = "base_link"
