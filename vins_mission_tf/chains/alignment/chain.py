@@ -314,7 +314,7 @@ class AlignmentChain(Chain):
         ):
             self._stop(State.STALE, now, EventKind.STALE, self._health.staleness(now))
         self._prediction.choose_imu(self._monitor if self.state is State.READY else None, now)
-        self._health.log_obstacle(now)
+        self._health.log_obstacle(self._started, now)
         if self._warning_timer.due(now):
             if self._machine.has_frame:
                 self.report_warnings(now, self._warnings.current(self._monitor, now))

@@ -39,7 +39,6 @@ class Health:
         self._obstacle: Obstacle | None = None
         self._worst_obstacle: Obstacle | None = None
         self._first_failure = ""
-        self._started = 0
 
     def blocked_by(self, obstacle: Obstacle | None) -> None:
         self._obstacle = obstacle
@@ -65,13 +64,12 @@ class Health:
         if not self._first_failure and (lasting or machine.state in (State.LOST, State.LATE)):
             self._first_failure = f"{machine.kind}: {machine.reason}"
 
-    def log_obstacle(self, now: int) -> None:
+    def log_obstacle(self, started: int, now: int) -> None:
         """Call on each tick. It logs each new reason for having no frame."""
-        self._started = self._started or now
         if self._machine.has_frame:
             return
         cause, detail = self.waiting_for(now)
-        discovering = cause is Cause.NO_ODOMETRY and abs(now - self._started) < DISCOVERY_TIME
+        discovering = cause is Cause.NO_ODOMETRY and abs(now - started) < DISCOVERY_TIME
         if not discovering and self._chain.is_news(cause, now):
             level = Level.ERROR if cause in FAULTS else Level.WARN
             self._chain.report(now, level, FAULTS.get(cause, EventKind.WAITING), detail)
