@@ -47,10 +47,14 @@ class Imu(NamedTuple):
 
 
 class Arming(NamedTuple):
-    """`armed` is None while the autopilot is disconnected. A `periodic` report expires."""
+    """`armed` is None while the autopilot is disconnected. A `periodic` report expires.
+
+    Only PX4's DDS tells whether it is in `offboard` mode.
+    """
 
     armed: bool | None
     periodic: bool
+    offboard: bool = False
 
 
 class MissionFrame(NamedTuple):

@@ -10,7 +10,7 @@ from support.scene import Scene, ease, held, move, part, rpy, seconds, stamp, wi
 from vins_mission_tf.chains.alignment.autopilot import Following
 from vins_mission_tf.chains.alignment.autopilot.following import FollowingWatch
 from vins_mission_tf.geometry import Pose
-from vins_mission_tf.samples import Level
+from vins_mission_tf.samples import Arming, Level
 from vins_mission_tf.settings import load_settings
 from vins_mission_tf.settings.link import AutopilotLink
 
@@ -61,13 +61,15 @@ def test_one_setpoint_out_for_one_in_and_none_before_there_is_a_frame(feed):
     assert_allclose(frames_of(tf)["mission", "autopilot"].apply((4, 1, 1)), (2**0.5, 0, 1), 0, 1e-6)
 
 
-def test_px4_is_told_with_each_setpoint_that_it_is_a_position():
-    scene = Scene(duration=3)
-    run = Run(scene.settings(autopilot__feed="px4")).feed(
-        scene.streams() | setpoints([2, 2.5], (1, 2, 3))
-    )
-    for topic in ("offboard_control_mode", "trajectory_setpoint"):
-        assert_allclose([goal.pose.p for goal in run.sent[f"/fmu/in/{topic}"]], [(1, 2, 3)] * 2)
+def test_px4_gets_setpoints_only_in_offboard_but_can_always_enter_it():
+    scene = Scene(duration=10)
+    modes = [(stamp(t), Arming(True, True, offboard=t in (3, 5))) for t in (2, 3, 4, 5)]
+    data = scene.streams() | setpoints([1.5, 2.5, 3.5, 4.5, 5.5, 9], (1, 2, 3))
+    data["/fmu/out/vehicle_control_mode"] = modes
+    run = Run(scene.settings(autopilot__feed="px4", autopilot__armed_topic="")).feed(data)
+    assert len(run.sent["/fmu/in/offboard_control_mode"]) == 6
+    sent = run.sent["/fmu/in/trajectory_setpoint"]
+    assert_allclose([(seconds(t), *pose.p) for t, pose in sent], [(3.5, 1, 2, 3), (5.5, 1, 2, 3)])
 
 
 def test_setpoints_pass_while_the_odometry_is_away():

@@ -30,7 +30,8 @@ DEFINITIONS = {
     "px4_msgs/msg/SensorCombined": "uint64 timestamp;float32[3] gyro_rad;uint32 gyro_integral_dt;"
     "int32 accelerometer_timestamp_relative;float32[3] accelerometer_m_s2;"
     "uint32 accelerometer_integral_dt;uint8[4] counts",
-    "px4_msgs/msg/VehicleControlMode": "uint64 timestamp;bool flag_armed;bool other",
+    "px4_msgs/msg/VehicleControlMode": "uint64 timestamp;bool flag_armed;bool[3] others;"
+    "bool flag_control_offboard_enabled",
     "mavros_msgs/msg/State": "std_msgs/Header header;bool connected;bool armed;string mode",
     "xr_msgs/msg/Head": "float32[7] pose;int32 status",
     "xr_msgs/msg/Controller": "float32 axis_x;float32 axis_y;bool axis_click;float32 gripper;"
@@ -127,10 +128,8 @@ def test_arming(connected, armed, result):
         decode.mavros_arming(dump("mavros_msgs/msg/State", header, connected, armed, "X")).armed
         is result
     )
-    assert (
-        decode.px4_arming(dump("px4_msgs/msg/VehicleControlMode", 1, armed, not armed)).armed
-        == armed
-    )
+    raw = dump("px4_msgs/msg/VehicleControlMode", 1, armed, np.full(3, armed, bool), not armed)
+    assert decode.px4_arming(raw) == (armed, True, not armed)
 
 
 def test_ardupilots_dds_imu_is_frd_and_has_no_attitude():

@@ -58,7 +58,7 @@ class ArmedState:
 
     def armed(self, now: int) -> bool | None:
         """None where unknown. "Armed" never expires, because silence must not free the frame."""
-        armed, periodic = self._last
+        armed, periodic, _ = self._last
         expired = periodic and not self.input.heard_within(ARMING_EXPIRY, now)
         return None if expired and not armed else armed
 

@@ -35,6 +35,8 @@ class AutopilotLink:
     armed_topic: str
     pose_topic: str
     setpoint_topic: str
+    mode_topic: str
+    """Tells whether PX4 is in Offboard, whatever `armed_topic` is. Only its DDS needs that."""
     max_age_s: float
     """The oldest pose that the autopilot can use."""
 
@@ -52,4 +54,5 @@ class AutopilotLink:
         usual = [f"{root}/{leaf}" if leaf else "" for leaf in _USUAL[kind]] if kind else [""] * 3
         given = autopilot.armed_topic, autopilot.pose_topic, autopilot.setpoint_topic
         armed, pose, setpoint = (u if g is None else g for g, u in zip(given, usual, strict=True))
-        return AutopilotLink(kind, armed, pose, setpoint, max_age_s)
+        mode = usual[0] if kind is Link.PX4_DDS else ""
+        return AutopilotLink(kind, armed, pose, setpoint, mode, max_age_s)

@@ -42,7 +42,7 @@ _FRD_FRAME_ENDINGS = (b"_ned\x00", b"_frd\x00")
 _VEHICLE_ATTITUDE = Struct("<4xQQ4f4fB")
 _VEHICLE_ODOMETRY = Struct("<4xQQ4x3f4f")
 _SENSOR_COMBINED = Struct("<4xQ3f4xi3f")
-_CONTROL_MODE = Struct("<4x8x?")
+_CONTROL_MODE = Struct("<4x8x?3x?")
 _ACCELEROMETER_INVALID = 2**31 - 1
 _MAX_MICROSECONDS = 2**31 * 10**6
 
@@ -190,7 +190,8 @@ def mavros_arming(raw: bytes) -> Arming:
 
 
 def px4_arming(raw: bytes) -> Arming:
-    return Arming(_CONTROL_MODE.unpack_from(raw)[0], periodic=True)
+    armed, offboard = _CONTROL_MODE.unpack_from(raw)
+    return Arming(armed, periodic=True, offboard=offboard)
 
 
 def ardupilot_arming(raw: bytes) -> Arming:

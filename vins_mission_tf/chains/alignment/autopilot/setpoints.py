@@ -1,9 +1,10 @@
 """Passes each `mission/setpoint` on to the autopilot, in L."""
 
 from ....ports import Delivery, Input, Output
-from ....samples import SECOND, Setpoint, StampedPose
+from ....samples import SECOND, Arming, Setpoint, StampedPose
 from ....settings.link import AutopilotLink, Link
 from ...chain import Chain
+from ...sensors import ARMING_EXPIRY
 from ..frames import Frames
 
 
@@ -31,7 +32,15 @@ class Setpoints:
             chain.add_output(output)
         self._input = Input("mission/setpoint", "mission/setpoint", Setpoint, self._on_setpoint)
         chain.add_input(self._input)
+        self._mode = Input(
+            "autopilot mode", link.mode_topic, Arming, self._on_mode, delivery=Delivery.LATCHED
+        )
+        chain.add_input(self._mode)
+        self._offboard = False
         self._dropped = self._last_drop = 0
+
+    def _on_mode(self, mode: Arming, now: int) -> None:
+        self._offboard = mode.offboard
 
     def _on_setpoint(self, setpoint: Setpoint, now: int) -> None:
         X_ML = self._frames.X_ML
@@ -45,7 +54,9 @@ class Setpoints:
             )
         else:
             goal = StampedPose(setpoint.stamp or now, X_ML.inverse() @ setpoint.pose)
-            for output in self._outputs:
+            # PX4's own modes share its set-point topic, and it follows whoever wrote last.
+            offboard = self._offboard and self._mode.heard_within(ARMING_EXPIRY, now)
+            for output in self._outputs if offboard else self._outputs[:1]:
                 output.send(goal)
 
     def warning(self, now: int) -> str:
