@@ -125,7 +125,7 @@
       stamps: "message"
       # Send the pose to the autopilot: `mavros` or `px4`.
       feed: "none"
-      # Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`.
+      # Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`, with the link's prefix.
       # feed_topic: "mavros/odometry/out"
       # With a feed, older poses are late, because the autopilot cannot use them. Unset: 0.3 for
       # `px4` and 0.25 for `mavros`. Raise it only with PX4's `EKF2_DELAY_MAX`.

@@ -216,3 +216,19 @@ def test_a_break_in_the_link_in_flight_is_no_reboot():
     sent = start(scene, "px4").feed(data).sent[PX4_FEED]
     assert seconds(sent[-1].stamp) > 8.5
     assert_on_track(scene, sent)
+
+
+@pytest.mark.parametrize(
+    ("feed", "attitude", "topic"),
+    [
+        ("mavros", "/uav7/mavros/imu/data", "/uav7/mavros/odometry/out"),
+        ("px4", "/px4_1/fmu/out/vehicle_attitude", "/px4_1/fmu/in/vehicle_visual_odometry"),
+    ],
+)
+def test_the_feed_goes_to_the_links_own_aircraft(feed, attitude, topic):
+    scene = Scene(sensors=SENSORS, duration=2)
+    data = scene.streams()
+    data[attitude] = data.pop("/mavros/imu/data")
+    run = Run(scene.settings(autopilot__feed=feed, attitude__topic=attitude)).feed(data)
+    assert_on_track(scene, run.sent[topic])
+    assert not {MAVROS_FEED, PX4_FEED} & {port.topic for port in run.host.outputs}

@@ -22,7 +22,7 @@ _USUAL = {
     Link.PX4_DDS: ("out/vehicle_control_mode", "out/vehicle_odometry", "in/trajectory_setpoint"),
     Link.ARDUPILOT_DDS: ("status", "", ""),
 }
-FEED_TOPICS = {"mavros": "mavros/odometry/out", "px4": "fmu/in/vehicle_visual_odometry"}
+_FEED_LEAVES = {Link.MAVROS: "odometry/out", Link.PX4_DDS: "in/vehicle_visual_odometry"}
 # PX4's EKF2 drops older poses, and ArduPilot's VISO_DELAY_MS ends at 250.
 _MAX_AGE_S = {Link.PX4_DDS: 0.3, Link.MAVROS: 0.25}
 
@@ -37,6 +37,8 @@ class AutopilotLink:
     setpoint_topic: str
     mode_topic: str
     """Tells whether PX4 is in Offboard, whatever `armed_topic` is. Only its DDS needs that."""
+    feed_topic: str
+    """Where a feed would go, even if it is off."""
     max_age_s: float
     """The oldest pose that the autopilot can use."""
 
@@ -55,4 +57,7 @@ class AutopilotLink:
         given = autopilot.armed_topic, autopilot.pose_topic, autopilot.setpoint_topic
         armed, pose, setpoint = (u if g is None else g for g, u in zip(given, usual, strict=True))
         mode = usual[0] if kind is Link.PX4_DDS else ""
-        return AutopilotLink(kind, armed, pose, setpoint, mode, max_age_s)
+        feed = autopilot.feed_topic or (
+            f"{root}/{_FEED_LEAVES[kind]}" if kind in _FEED_LEAVES else ""
+        )
+        return AutopilotLink(kind, armed, pose, setpoint, mode, feed, max_age_s)

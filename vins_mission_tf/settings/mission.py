@@ -115,7 +115,9 @@ class Autopilot:
         "Send the pose to the autopilot: `mavros` or `px4`.",
     )
     feed_topic: str | None = parameter(
-        None, topic_name, "Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`."
+        None,
+        topic_name,
+        "Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`, with the link's prefix.",
     )
     max_age: float | None = parameter(
         None,

@@ -15,7 +15,7 @@ from ...geometry.vector import scale, sub
 from ...ports import StampedInput
 from ...samples import SECOND, AutopilotPose, Level, Status
 from ...settings import Settings
-from ...settings.link import FEED_TOPICS, AutopilotLink
+from ...settings.link import AutopilotLink
 from ..bags import Recording
 from ..host import ReplayHost
 from .findings import Finding, Kind
@@ -100,9 +100,8 @@ class _RecordedFeed(Chain):
 
 def recorded_following(recording: Recording, settings: Settings) -> FollowingTally | None:
     """None if the recording does not hold what this aircraft was fed."""
-    given = settings.autopilot.feed_topic
-    topics = map(settings.resolve, [given] if given else FEED_TOPICS.values())
-    if not (topic := next((t for t in topics if t in recording.topics), None)):
+    topic = settings.resolve(AutopilotLink.from_settings(settings).feed_topic)
+    if topic not in recording.topics:
         return None
     chain = _RecordedFeed(settings, topic)
     host, tally = ReplayHost([chain]), FollowingTally(lambda now: chain.watch.finding)

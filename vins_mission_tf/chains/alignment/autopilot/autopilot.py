@@ -25,7 +25,7 @@ COMPARISON_PERIOD = SECOND // 5
 class Autopilot:
     def __init__(self, chain: Chain, link: AutopilotLink, sensors: Sensors, frames: Frames) -> None:
         self._chain, self._sensors, self._frames = chain, sensors, frames
-        self._feed = make_feed(chain)
+        self._feed = make_feed(chain, link)
         self._setpoints = Setpoints(chain, link, frames)
         self._poses = LocalPoses(chain.settings, link.pose_topic, sensors)
         chain.add_input(self._poses.input)

@@ -7,7 +7,7 @@ from ....geometry import covariance
 from ....geometry.vector import ZERO, scale, sub
 from ....ports import Delivery, Output
 from ....samples import SECOND, Odometry, Px4Odometry
-from ....settings.link import FEED_TOPICS
+from ....settings.link import AutopilotLink
 from ...chain import Chain
 from ..estimate import Estimate
 from ..frames import LocalFrame
@@ -83,9 +83,8 @@ class Px4Feed(Feed):
         )
 
 
-def make_feed(chain: Chain) -> Feed | None:
+def make_feed(chain: Chain, link: AutopilotLink) -> Feed | None:
     autopilot = chain.settings.autopilot
     if autopilot.feed == "none":
         return None
-    topic = autopilot.feed_topic or FEED_TOPICS[autopilot.feed]
-    return (MavrosFeed if autopilot.feed == "mavros" else Px4Feed)(chain, topic)
+    return (MavrosFeed if autopilot.feed == "mavros" else Px4Feed)(chain, link.feed_topic)
