@@ -72,6 +72,23 @@ def test_px4_gets_setpoints_only_in_offboard_but_can_always_enter_it():
     assert_allclose([(seconds(t), *pose.p) for t, pose in sent], [(3.5, 1, 2, 3), (5.5, 1, 2, 3)])
 
 
+def test_after_a_latch_in_the_air_old_waypoints_wait_for_a_pause():
+    scene = Scene(position=move((3, 0, 1), 2, 5), duration=25, sensors=("odometry", "attitude"))
+    restarted = Scene(**vars(scene) | {"world": (rpy(10, 50, 70), np.array((7, 2, 1)))})
+    data = scene.streams() | arming((0, False), (1.9, True))
+    data["/odometry"] = without(data["/odometry"], 4) + without(
+        restarted.streams()["/odometry"], 0, 17
+    )
+    data |= setpoints([*np.arange(2, 22, 0.1), 23.1], (1, 0, 0))
+    run = Run(scene.settings(autopilot__feed="mavros")).feed(part(data, 0, 18))
+    run.relatch()
+    run.feed(part(data, 18, 22))
+    assert run.sent["frame_count"] == [1, 2]
+    assert run.sent_at[MAVROS_GOAL][-1] <= run.sent_at["frame_count"][-1]
+    assert "plan anew" in run.status().message
+    assert seconds(run.feed(part(data, 22)).sent_at[MAVROS_GOAL][-1]) == pytest.approx(23.1)
+
+
 def test_setpoints_pass_while_the_odometry_is_away():
     scene = Scene(duration=16)
     data = scene.streams() | setpoints([3.5, 15], (1, 0, 0))

@@ -26,7 +26,7 @@ class Autopilot:
     def __init__(self, chain: Chain, link: AutopilotLink, sensors: Sensors, frames: Frames) -> None:
         self._chain, self._sensors, self._frames = chain, sensors, frames
         self._feed = make_feed(chain, link)
-        self._setpoints = Setpoints(chain, link, frames)
+        self._setpoints = Setpoints(chain, link, frames, sensors.arming)
         self._poses = LocalPoses(chain.settings, link.pose_topic, sensors)
         chain.add_input(self._poses.input)
         # `find_frame` replaces it, unless L is taken over from a process that died.

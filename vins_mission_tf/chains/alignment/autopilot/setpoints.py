@@ -4,16 +4,23 @@ from ....ports import Delivery, Input, Output
 from ....samples import SECOND, Arming, Setpoint, StampedPose
 from ....settings.link import AutopilotLink, Link
 from ...chain import Chain
-from ...sensors import ARMING_EXPIRY
+from ...sensors import ARMING_EXPIRY, ArmedState
 from ..frames import Frames
+
+# A script that has paused for this long is taken to have planned anew.
+PAUSE = SECOND
 
 
 class Setpoints:
     """Never repeats one: if the user's script dies, the autopilot must notice."""
 
-    def __init__(self, chain: Chain, link: AutopilotLink, frames: Frames) -> None:
+    def __init__(
+        self, chain: Chain, link: AutopilotLink, frames: Frames, arming: ArmedState
+    ) -> None:
         settings, topic = chain.settings, link.setpoint_topic
-        self._frames = frames
+        self._frames, self._arming = frames, arming
+        self._heard = self._planned_in = 0
+        """When the last set-point came, and the count of the frame that its stream began in."""
         self._names = ("", settings.mission_frame, settings.tf.mission)
         self._outputs: list[Output[StampedPose]] = []
         if topic and link.kind is Link.PX4_DDS:
@@ -43,7 +50,10 @@ class Setpoints:
         self._offboard = mode.offboard
 
     def _on_setpoint(self, setpoint: Setpoint, now: int) -> None:
-        X_ML = self._frames.X_ML
+        X_ML, count = self._frames.X_ML, self._frames.mission.frame_count
+        paused, self._heard = now - self._heard >= PAUSE, now
+        if paused or not self._planned_in or self._arming.armed(now) is False:
+            self._planned_in = count
         if setpoint.frame not in self._names:
             self._input.reject(f"its frame_id is not {self._names[1]}")
         elif not self._outputs:
@@ -52,6 +62,8 @@ class Setpoints:
             self._input.reject(
                 "the mission frame, or the autopilot's place in it, is not known yet"
             )
+        elif self._planned_in != count:
+            self._input.reject("the mission frame is new; plan anew, after a pause of 1 s")
         else:
             goal = StampedPose(setpoint.stamp or now, X_ML.inverse() @ setpoint.pose)
             # PX4's own modes share its set-point topic, and it follows whoever wrote last.
