@@ -152,6 +152,22 @@ def test_it_replaces_only_what_it_wrote(tmp_path, simulated):
     assert "holds the input" in replay(simulated, out, bag=out / "bag").err
 
 
+def test_a_users_files_in_the_bags_folder_are_kept(tmp_path, simulated):
+    out = tmp_path / "out"
+    replay(simulated, out)
+    (out / "bag/plots").mkdir()
+    mine = [out / "bag/notes.txt", out / "bag/plots/height.png"]
+    for file in mine:
+        file.write_text("mine")
+    assert replay(simulated, out).code == 0
+    assert [file.read_text() for file in mine] == ["mine", "mine"]
+
+    (out / "bag/bag.db3").rename(out / "bag/my_flight_0.db3")
+    (out / "bag/metadata.yaml").write_text("mine")
+    assert "was not written by replay" in replay(simulated, out).err
+    assert (out / "bag/metadata.yaml").read_text() == "mine"
+
+
 def command(flight, out):
     arguments = ["replay", flight / "bag", "--params", flight / "params.yaml", "--out", out]
     return [sys.executable, "-m", "vins_mission_tf.cli", *arguments]

@@ -1,7 +1,6 @@
 """Writes output completely or not at all, and never overwrites files that we did not write."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,25 +36,35 @@ def output_folder(folder: Path, command: str, inputs: Sequence[Path] = ()) -> It
     folder = folder.resolve()
     earlier = _earlier_output(folder, command)
     for path in inputs:
-        if any(path.resolve().is_relative_to(entry) for entry in earlier):
+        if any(entry.is_relative_to(path.resolve()) for entry in earlier):
             raise InputError(f"{folder}: holds the input {path}; choose another --out")
     folder.parent.mkdir(parents=True, exist_ok=True)
     beside = folder if folder.exists() else folder.parent
     with TemporaryDirectory(prefix=".partial-", dir=beside) as scratch:
         yield Path(scratch)
+        names = sorted(entry.name for entry in Path(scratch).iterdir())
         # The summary goes last and is removed first, so a folder that has one is complete.
-        names = sorted((entry.name for entry in Path(scratch).iterdir()), key="summary.json".__eq__)
-        for name in names:
-            if os.path.lexists(folder / name) and folder / name not in earlier:
-                raise InputError(f"{folder / name}: was not written by {command}; move it away")
+        names.sort(key="summary.json".__eq__)
+        files = [file.relative_to(scratch) for file in _files(Path(scratch), names)]
+        for target in (folder / file for file in files):
+            foreign_folder = target.parent.is_symlink() or target.parent.is_file()
+            if foreign_folder or (os.path.lexists(target) and target not in earlier):
+                raise InputError(f"{target}: was not written by {command}; move it away")
         for entry in earlier[::-1]:
-            if entry.is_dir() and not entry.is_symlink():
-                shutil.rmtree(entry)
-            else:
-                entry.unlink()
+            entry.unlink()
         write_text(folder / MANIFEST, "\n".join([command, *names]))
-        for name in names:
-            Path(scratch, name).replace(folder / name)
+        for file in files:
+            (folder / file).parent.mkdir(exist_ok=True)
+            Path(scratch, file).replace(folder / file)
+
+
+def _files(folder: Path, names: Sequence[str]) -> Iterator[Path]:
+    """Our only folders are bags. Whatever else is in one, a user has put there."""
+    for entry in (folder / name for name in names):
+        if entry.is_symlink() or entry.is_file():
+            yield entry
+        elif (database := entry / f"{entry.name}.db3").is_file():
+            yield from filter(Path.is_file, (database, entry / "metadata.yaml"))
 
 
 def _earlier_output(folder: Path, command: str) -> list[Path]:
@@ -68,4 +77,4 @@ def _earlier_output(folder: Path, command: str) -> list[Path]:
     manifest = (folder / MANIFEST).read_text().split("\n") if MANIFEST in present else [""]
     if present and manifest[0] != command:
         raise InputError(f"{folder}: is not empty and was not written by {command}; choose another")
-    return [folder / name for name in manifest[1:] if name in present]
+    return list(_files(folder, [name for name in manifest[1:] if name in present]))
