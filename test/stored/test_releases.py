@@ -1,6 +1,6 @@
-"""Files of version 0.1.0 still open.
+"""Files of every release still open.
 
-`0.1.0/` holds that release's parameter files, the rigs that it made of them, and its replay of
+Each folder holds a release's parameter files, the rigs that it made of them, and its replay of
 `simulate --duration 1.3`. The bag is gzipped and the 5 MB report is left out.
 Never regenerate them.
 """
@@ -19,15 +19,20 @@ from support.cli import cli, replay, summary
 from vins_mission_tf import wire
 from vins_mission_tf.chains.mission import mission_chains
 from vins_mission_tf.offline.bags import open_bag
+from vins_mission_tf.samples import EventKind
 from vins_mission_tf.settings import Rig, load_settings
 
-RELEASE = Path(__file__).parent / "0.1.0"
-RIGS = json.loads((RELEASE / "rigs.json").read_text())
+RELEASES = sorted(Path(__file__).parent.glob("*.*.*[0-9]"))
+RIGS = {
+    f"{release.name}/config/{name}": rig
+    for release in RELEASES
+    for name, rig in json.loads((release / "rigs.json").read_text()).items()
+}
 
 
 @pytest.mark.parametrize("name", RIGS)
 def test_a_parameter_file_means_what_it_meant(name):
-    settings, then = load_settings(RELEASE / "config" / name), RIGS[name]
+    settings, then = load_settings(Path(__file__).parent / name), RIGS[name]
     rig = Rig.from_settings(settings)
     assert_allclose(rig.X_SB.matrix()[:3].ravel(), then["X_SB"], atol=1e-8)
     assert (rig.gravity_aligned, rig.time_offset) == (then["gravity_aligned"], then["time_offset"])
@@ -35,9 +40,19 @@ def test_a_parameter_file_means_what_it_meant(name):
     assert inputs >= set(then["inputs"])
 
 
+def test_each_kind_of_event_keeps_its_name():
+    kinds = json.loads((Path(__file__).parent / "0.2.0/event_kinds.json").read_text())
+    assert set(kinds) <= {kind.value for kind in EventKind}
+
+
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def old_output(tmp_path):
-    out = shutil.copytree(RELEASE / "replay", tmp_path / "out")
+def old_output(tmp_path, release):
+    out = shutil.copytree(release / "replay", tmp_path / "out")
     packed = out / "bag/bag.db3.gz"
     packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
     packed.unlink()
@@ -65,8 +80,8 @@ def shape(value):
     return {(type(value),)}
 
 
-def test_its_output_is_replaced_by_files_that_its_readers_can_read(tmp_path, old_output):
-    then = RELEASE / "replay"
+def test_its_output_is_replaced_by_files_that_its_readers_can_read(tmp_path, release, old_output):
+    then = release / "replay"
     cli("simulate", "--out", tmp_path / "in", "--duration", 1.3)
     assert replay(tmp_path / "in", old_output, "--truth", then / "trajectory.tum").code == 0
     assert summary(old_output)["version"] == summary(then)["version"] == 1
