@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from vins_mission_tf import vr_pose_to_robot, wire
+from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.chains.chain import Every
-from vins_mission_tf.chains.mission import mission_chains
 from vins_mission_tf.nodes import garbage
 from vins_mission_tf.offline.bags import BagWriter, open_bag
 from vins_mission_tf.offline.bags.messages import RosbagsMessages

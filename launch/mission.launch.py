@@ -5,7 +5,7 @@ from typing import Any
 
 from launch import LaunchContext, LaunchDescription
 
-from vins_mission_tf.chains.mission import mission_chains
+from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.errors import InputError
 from vins_mission_tf.nodes.launching import Launch, describe
 from vins_mission_tf.nodes.respawn import Respawn

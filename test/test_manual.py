@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support import ROOT
-from vins_mission_tf.chains.mission import mission_chains
+from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.chains.pico import PicoChain
 from vins_mission_tf.offline.simulation import FAULTS
 from vins_mission_tf.settings import load_settings

@@ -12,7 +12,7 @@ from pathlib import Path
 from rclpy.node import Node
 from rclpy.utilities import remove_ros_args
 
-from .chains.mission import mission_chains
+from .chains.aircraft import mission_chains
 from .errors import InputError, missing_package
 from .nodes.loop import Loop
 from .nodes.run import run_node

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from support.autopilot import MAVROS_GOAL, arming, frames_of, local_poses, setpoints
 from support.run import Run
 from support.scene import Scene, ease, held, move, part, rpy, seconds, stamp, without
-from vins_mission_tf.chains.alignment.autopilot import Following
-from vins_mission_tf.chains.alignment.autopilot.following import FollowingWatch
+from vins_mission_tf.chains.autopilot import Following
+from vins_mission_tf.chains.autopilot.following import FollowingWatch
 from vins_mission_tf.geometry import Pose
 from vins_mission_tf.samples import Arming, Level
 from vins_mission_tf.settings import load_settings

@@ -8,12 +8,12 @@ from numpy.testing import assert_allclose
 
 from support.faulty import cruise, put
 from support.scene import changed, part, rpy, stamp, without
-from vins_mission_tf.chains.alignment.monitor.bank import PoseTest
-from vins_mission_tf.chains.alignment.monitor.filter import Filter
-from vins_mission_tf.chains.alignment.monitor.jitter import Jitter
-from vins_mission_tf.chains.alignment.monitor.kalman import Kalman
-from vins_mission_tf.chains.alignment.monitor.probation import Probation
-from vins_mission_tf.chains.sensors import Sensors
+from vins_mission_tf.chains.estimator.bank import PoseTest
+from vins_mission_tf.chains.estimator.filter import Filter
+from vins_mission_tf.chains.estimator.jitter import Jitter
+from vins_mission_tf.chains.estimator.kalman import Kalman
+from vins_mission_tf.chains.estimator.probation import Probation
+from vins_mission_tf.chains.sensing.sensors import Sensors
 from vins_mission_tf.geometry import Pose
 from vins_mission_tf.offline.simulation import in_order, links
 from vins_mission_tf.offline.simulation.sensors import CAMERA_IMU, FLIGHT_IMU, ODOMETRY

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from support.run import Run
 from support.scene import Scene, changed, ease, move, part, ramp, rpy, seconds, stamp, without
 from vins_mission_tf import wire
-from vins_mission_tf.chains.alignment.state import State
+from vins_mission_tf.chains.mission.state import State
 from vins_mission_tf.geometry import Rotation
 from vins_mission_tf.offline.simulation import Flight, in_order, inject, streams
 from vins_mission_tf.offline.simulation.faults import rewritten

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support.autopilot import PX4_FEED, arming, assert_on_track, frames_of, local_poses, pose_of
 from support.run import Run
 from support.scene import Scene, changed, ease, held, move, part, ramp, rpy, seconds, without
-from vins_mission_tf.chains.alignment.frames import MissionFrameInfo
+from vins_mission_tf.chains.mission.frames import MissionFrameInfo
 from vins_mission_tf.geometry import Pose
 
 SENSORS = ("odometry", "attitude", "flight")

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import ROOT
-from vins_mission_tf.chains.mission import mission_chains
+from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.errors import InputError
 from vins_mission_tf.settings import Rig, load_settings
 

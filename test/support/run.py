@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from vins_mission_tf.chains.mission import mission_chains
+from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.offline.host import ReplayHost
 from vins_mission_tf.offline.simulation import in_order
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from rclpy.node import Node
 
+from ..chains.aircraft import mission_chains
 from ..chains.alignment import AlignmentChain
 from ..chains.chain import Chain
 from ..chains.imu import ImuChain
-from ..chains.mission import mission_chains
 from ..settings import Settings
 from .host import Host
 from .loop import Loop

@@ -4,8 +4,8 @@ from collections import deque
 from dataclasses import dataclass
 
 from ..chains.alignment import AlignmentChain
-from ..chains.alignment.health import LONG_OUTAGE
-from ..chains.alignment.state import State
+from ..chains.mission.health import LONG_OUTAGE
+from ..chains.mission.state import State
 from ..clocks import MAX_PAUSE
 from ..samples import SECOND, Level, Status
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from .. import wire
 from ..chains.alignment import AlignmentChain
-from ..chains.alignment.frames import MissionFrameInfo
-from ..chains.sensors import FRAME_TOPIC
+from ..chains.mission.frames import MissionFrameInfo
+from ..chains.sensing.sensors import FRAME_TOPIC
 from ..geometry import Pose, Rotation, Vector
 from ..geometry.vector import ZERO, vector
 from ..ports import Input

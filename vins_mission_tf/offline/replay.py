@@ -4,9 +4,9 @@ import json
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..chains.aircraft import mission_chains
 from ..chains.alignment import AlignmentChain
 from ..chains.chain import Chain
-from ..chains.mission import mission_chains
 from ..chains.pico import PicoChain
 from ..samples import SECOND, nanoseconds
 from ..settings import Settings

@@ -5,8 +5,8 @@ from ...samples import SECOND, Arrow, Attitude, EventKind, Level, MissionFrame, 
 from ...settings import Rig, Settings
 from ..chain import Chain, Every
 from ..history import MAX_ATTITUDE_GAP
-from ..inertial import MAX_GAP
-from ..sensors import FRAME_TOPIC, UNRELATED, Sensors, clock_problem
+from ..sensing import MAX_GAP
+from ..sensing.sensors import FRAME_TOPIC, UNRELATED, Sensors, clock_problem
 from .channel import Channel
 from .compass import Compass
 

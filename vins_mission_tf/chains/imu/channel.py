@@ -10,7 +10,7 @@ from ...ports import Output
 from ...samples import SECOND, Arrow, Twist
 from ..chain import Chain
 from ..history import MAX_ATTITUDE_GAP
-from ..inertial import MAX_GAP, ImuFrontEnd, Inertial
+from ..sensing import MAX_GAP, ImuFrontEnd, Inertial
 from .compass import Compass
 from .lever import Lever
 

@@ -14,7 +14,7 @@ from ...geometry.vector import norm
 from ...samples import SECOND, Attitude, EventKind, Level, MissionFrame
 from ...settings.mission import Origin
 from ..history import History, attitude_at
-from ..inertial import ImuFrontEnd
+from ..sensing import ImuFrontEnd
 
 # A heading that differs from the gyro's by this has jumped. Timing errors add part of the turn.
 JUMP = math.radians(1.5)

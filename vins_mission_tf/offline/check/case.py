@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...chains.inertial.trust import MAX_FORCE_ERROR_AT_REST
+from ...chains.sensing.trust import MAX_FORCE_ERROR_AT_REST
 from ...geometry import Array, Rotation
 from ...geometry.conventions import R_ENU_NED, R_FLU_FRD, G
 from ...geometry.vector import UP, angle_between, vector

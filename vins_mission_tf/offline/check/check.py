@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ...chains.inertial import imu_specs
+from ...chains.sensing import imu_specs
 from ...settings import Rig, Settings
 from ...settings.sources import PoseOf
 from ..bags import Recording

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...chains.sensors import UNRELATED
+from ...chains.sensing.sensors import UNRELATED
 from ...samples import SECOND
 from ...settings.link import AutopilotLink
 from .case import Case

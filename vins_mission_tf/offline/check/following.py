@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable
 
-from ...chains.alignment import autopilot
-from ...chains.alignment.autopilot import Following
-from ...chains.alignment.autopilot.autopilot import COMPARISON_PERIOD
-from ...chains.alignment.autopilot.following import WINDOW, FollowingWatch
-from ...chains.autopilot_input import autopilot_input
+from ...chains import autopilot
+from ...chains.autopilot import Following
+from ...chains.autopilot.autopilot import COMPARISON_PERIOD
+from ...chains.autopilot.following import WINDOW, FollowingWatch
 from ...chains.chain import TICK, Chain, Every
 from ...chains.history import History, pose_at
+from ...chains.sensing.autopilot_input import autopilot_input
 from ...clocks import ComputerClock, TopicClock
 from ...geometry.vector import scale, sub
 from ...ports import StampedInput

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...chains.inertial import ImuSpec
-from ...chains.inertial.trust import Defect, ImuProblem, force_problem, rate_problem
+from ...chains.sensing import ImuSpec
+from ...chains.sensing.trust import Defect, ImuProblem, force_problem, rate_problem
 from ...geometry import Array
 from ...geometry.conventions import G
 from ...geometry.vector import UP, scale

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...chains.alignment import AlignmentChain
-from ...chains.alignment.warnings import BLIND_RUNAWAY
-from ...chains.inertial import ImuFrontEnd
+from ...chains.mission.warnings import BLIND_RUNAWAY
+from ...chains.sensing import ImuFrontEnd
 from ...samples import SECOND
 from .findings import Finding, Kind
 

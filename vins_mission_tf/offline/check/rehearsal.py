@@ -8,10 +8,10 @@ from itertools import takewhile
 import numpy as np
 
 from ...chains.alignment import AlignmentChain
-from ...chains.alignment.monitor import Fault
-from ...chains.alignment.state import State
+from ...chains.estimator import Fault
 from ...chains.imu import ImuChain
-from ...chains.sensors import Sensors
+from ...chains.mission.state import State
+from ...chains.sensing.sensors import Sensors
 from ...samples import Arming, Event, EventKind, Level
 from ...settings import Settings
 from .. import quaternions as quat

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...chains.chain import Chain
-from ...chains.inertial import imu_specs
-from ...chains.sensors import attitude_input
+from ...chains.sensing import imu_specs
+from ...chains.sensing.sensors import attitude_input
 from ...geometry import Array
 from ...geometry.vector import ZERO
 from ...ports import StampedInput

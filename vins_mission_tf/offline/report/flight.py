@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...chains.alignment.state import State
+from ...chains.mission.state import State
 from ...chains.pico.events import VrEvent
 from ...samples import SECOND, EventKind
 from ..coverage import Gap

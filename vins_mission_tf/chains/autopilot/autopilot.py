@@ -1,0 +1,133 @@
+"""Finds L, feeds the autopilot in it, and watches what the autopilot makes of that."""
+
+from collections import deque
+
+from ...geometry import Pose, Rotation
+from ...geometry.conventions import heading_of, heads_north
+from ...samples import SECOND, EventKind, Level
+from ...settings.link import AutopilotLink
+from ..chain import Chain, Every
+from ..estimator import Monitor
+from ..history import attitude_near
+from ..mission.estimate import Estimate
+from ..mission.frames import Frames
+from ..sensing.sensors import Sensors
+from .feed import make_feed
+from .following import WINDOW, Finding, Following, FollowingWatch
+from .local_pose import LocalPoses
+from .setpoints import Setpoints
+
+# A booting autopilot heads north until it has read its compass, which takes PX4 about a second.
+COMPASS_TIME = 3 * SECOND
+COMPARISON_PERIOD = SECOND // 5
+
+
+class Autopilot:
+    def __init__(self, chain: Chain, link: AutopilotLink, sensors: Sensors, frames: Frames) -> None:
+        self._chain, self._sensors, self._frames = chain, sensors, frames
+        self._feed = make_feed(chain, link)
+        self._setpoints = Setpoints(chain, link, frames, sensors.arming)
+        self._poses = LocalPoses(chain.settings, link.pose_topic, sensors)
+        chain.add_input(self._poses.input)
+        # `find_frame` replaces it, unless L is taken over from a process that died.
+        self._watch = FollowingWatch(after_break=True)
+        self._uncompared: deque[Estimate] = deque(maxlen=SECOND // COMPARISON_PERIOD)
+        self._comparison_timer = Every(COMPARISON_PERIOD)
+        self._reboots = self._booted = self._compared = 0
+        self._rebooted = self._announced = False
+
+    @property
+    def needs_frame(self) -> bool:
+        return self._feed is not None and (self._rebooted or self._frames.X_LO is None)
+
+    def tick(self) -> None:
+        if self._reboots != self._sensors.reboots:
+            self._reboots, self._rebooted, self._booted = self._sensors.reboots, True, 0
+        if self._sensors.attitude.accepted:
+            self._booted = self._booted or self._sensors.attitude.stamp
+
+    def find_frame(self, X_FO: Pose, monitor: Monitor, on_ground: bool, now: int) -> None:
+        """Starts L where the autopilot believes that the aircraft is. F is any level frame."""
+        frames, stamp = self._frames, monitor.stamp
+        if frames.X_LO and not on_ground:
+            # What looked like a reboot may have been a break in the link.
+            return
+        X_LB = self._poses.near(stamp)
+        R_LB = X_LB and X_LB.R
+        if self._sensors.attitude.topic:
+            R_LB = attitude_near(self._sensors.attitudes, stamp)
+            if R_LB is None or (on_ground and self._compass_unread(R_LB)):
+                return
+        frames.begin_local(X_FO, monitor.motion.X, X_LB and X_LB.p, R_LB, now)
+        self._rebooted, self._watch = False, FollowingWatch(after_break=not on_ground)
+        self._uncompared.clear()
+        self._compared = stamp
+
+    def _compass_unread(self, R_LB: Rotation) -> bool:
+        young = not self._booted or self._sensors.attitude.stamp - self._booted < COMPASS_TIME
+        return young and heads_north(heading_of(R_LB))
+
+    def offer(self, estimate: Estimate, X_FO: Pose, monitor: Monitor, now: int) -> None:
+        """Takes a trusted pose in some frame F. Without a feed, F must be M."""
+        frames, stamp = self._frames, estimate.stamp - self._sensors.clock.offset
+        if self._feed:
+            if not (frames.X_LO and self._feed.due(stamp)):
+                return
+            estimate = estimate.moved(frames.X_LO @ X_FO.inverse())
+            self._feed.send(estimate._replace(stamp=stamp), frames.local, monitor.velocity_limit())
+            frames.note_fed(estimate.X.p)
+            if not self._announced:
+                self._announce(now)
+        if self._poses.input.topic and self._comparison_timer.due(stamp):
+            self._uncompared.append(estimate)
+            self._compare()
+
+    def _announce(self, now: int) -> None:
+        self._announced, self._compared = True, now + self._sensors.clock.offset
+        detail = (
+            "feeding the autopilot in its own frame. Set-points sent straight to it are not "
+            "mission coordinates; publish those on mission/setpoint"
+        )
+        self._chain.report(now, Level.OK, EventKind.FEED, detail)
+
+    def _compare(self) -> None:
+        while self._uncompared and self._uncompared[0].stamp <= self._poses.newest:
+            ours = self._uncompared.popleft()
+            if X_LB := self._poses.at(ours.stamp):
+                self._compared = ours.stamp
+                if self._feed:
+                    self._watch.compare(ours.stamp, ours.X, ours.v, X_LB)
+                else:
+                    self._frames.measure_local(ours.X, X_LB)
+
+    def finding(self, now: int) -> Finding:
+        port = self._poses.input
+        if not (self._announced and port.topic and self._uncompared):
+            return self._watch.finding
+        if self._uncompared[-1].stamp - self._compared < WINDOW:
+            return self._watch.finding
+        if port.heard_within(SECOND, now):
+            cause = f"the stamps on {port.topic} do not match ours; try autopilot.stamps: receipt"
+        else:
+            cause = (
+                f"{port.silence(now)}. ArduPilot sends none until it fuses ours (VISO_TYPE, "
+                "EK3_SRC1_POSXY) and its EKF origin is set"
+            )
+        return Finding(Following.NO_POSE, f"cannot see if the autopilot follows us: {cause}")
+
+    def status_values(self, now: int) -> dict[str, object]:
+        values: dict[str, object] = {}
+        if self._feed:
+            values["autopilot follows"] = self.finding(now).following.value
+        if self._watch.difference:
+            values["autopilot differs by"] = str(self._watch.difference)
+        return values
+
+    def own_pose(self, stamp: int) -> Pose | None:
+        """`X_LB`, going by the autopilot alone."""
+        return self._poses.near(stamp)
+
+    def warnings(self, now: int) -> dict[str, str]:
+        following, advice = self.finding(now)
+        warnings = {f"autopilot {following.name}": advice, "setpoint": self._setpoints.warning(now)}
+        return {cause: text for cause, text in warnings.items() if text}

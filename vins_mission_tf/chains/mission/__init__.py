@@ -1,0 +1,1 @@
+"""When the mission frame is made, where it stands, what is published in it, and the status."""
