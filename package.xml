@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>vins_mission_tf</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Visual-inertial odometry as a guarded aircraft pose in a level frame at the take-off point.</description>
   <maintainer email="maintainers@example.org">vins_mission_tf maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -6,7 +6,7 @@ NAME = "vins_mission_tf"
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     description="Visual-inertial odometry as a guarded aircraft pose in a level frame.",
     license="Apache-2.0",
     maintainer="vins_mission_tf maintainers",
@@ -28,7 +28,10 @@ setup(
         "PyYAML>=5.4",
         "transforms3d>=0.3.1",
         "Jinja2>=3.0",
+        "mcap>=1.2",
         "plotly>=6",
+        "pymavlink>=2.4.41",
+        "pyulog>=1.1",
         "rosbags>=0.11.11",
         "tqdm>=4.60",
         # rosbags brings these too.
@@ -37,7 +40,11 @@ setup(
         "ruamel.yaml",
     ],
     # `colcon test` runs pytest only if it is named here.
-    extras_require={"pico": ["xrobotoolkit-sdk"], "test": ["hypothesis", "pytest", "scipy"]},
+    extras_require={
+        "export": ["av", "pyarrow"],
+        "pico": ["xrobotoolkit-sdk"],
+        "test": ["hypothesis", "pytest", "scipy"],
+    },
     entry_points={
         "console_scripts": [
             f"mission_nodes = {NAME}.nodes.mission:mission_nodes",

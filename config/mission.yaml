@@ -58,6 +58,15 @@
       # True where VINS runs on the flight controller's IMU: `X_SC` is the mount.
       from_vins: false
 
+    barometer:
+      # FluidPressure, in any unit. Unset: `mavros/imu/static_pressure`, if it is heard.
+      # topic: "mavros/imu/static_pressure"
+
+    gnss:
+      # The receiver's own fix, never the autopilot's estimate: NavSatFix or `px4_msgs/SensorGps`.
+      # Unset: the link's usual topic, if it is heard.
+      # topic: "mavros/global_position/raw/fix"
+
     latch:
       # `auto`: the first rest. `service`: the first rest after a call to `mission/relatch`.
       # `at_once`: as soon as the odometry has proved itself, even in flight, and after a loss.
@@ -130,6 +139,24 @@
       # With a feed, older poses are late, because the autopilot cannot use them. Unset: 0.3 for
       # `px4` and 0.25 for `mavros`. Raise it only with PX4's `EKF2_DELAY_MAX`.
       # max_age: 0.3
+
+    setpoint:
+      # A set-point further than this many metres from the aircraft is dropped.
+      max_distance: 1000.0
+      # The low corner of a box in `mission`. Positions are clamped to it, and velocities braked.
+      # min_xyz: [-5.0, -5.0, 0.0]
+      # The box's high corner.
+      # max_xyz: [5.0, 5.0, 3.0]
+
+    cloud:
+      # A PointCloud2, which is moved into `mission` as `mission/cloud`.
+      topic: ""
+
+    record:
+      # Gets one MCAP file for each flight. Unset: no recorder.
+      # folder: "~/flights"
+      # Beyond this, the recorder deletes its own oldest files.
+      max_gb: 2.0
 
     tf:
       # `base_link`: mission is its parent. `inverse`: mission is its child, so that another node

@@ -15,38 +15,8 @@ YAML_HEAD = """\
 /**:
   ros__parameters:
 """
-# What the shipped file sets, so that it starts; and examples for what it leaves unset.
+# What the shipped file sets, so that it starts.
 CHOSEN = {"vins.topic": "camera_pose", "mount.rpy_deg": [0.0, 0.0, 0.0]}
-EXAMPLES = {
-    "vins.config": "~/vins/config/my_drone.yaml",
-    "vins.pose_of": "body",
-    "vins.gravity_aligned": True,
-    "vins.twist_in": "world",
-    "vins.time_offset": 0.0,
-    "attitude.convention": "enu_flu",
-    "flight_imu.axes": "flu",
-    "camera_imu.topic": "camera/camera/imu",
-    "camera_imu.xyz": [-0.01174, -0.00552, 0.0051],
-    "camera_imu.rpy_deg": [-90.0, 0.0, -90.0],
-    "origin.xyz": [0.0, 0.0, 0.0],
-    "autopilot.armed_topic": "mavros/state",
-    "autopilot.pose_topic": "mavros/local_position/pose",
-    "autopilot.setpoint_topic": "mavros/setpoint_position/local",
-    "autopilot.max_age": 0.3,
-    "autopilot.feed_topic": "mavros/odometry/out",
-    "tf.prefix": "uav1/",
-    "pico.log": "trackingData.txt",
-    "pico.left_home_xyz": [0.4, 0.2, 0.3],
-    "pico.left_home_rpy_deg": [180.0, 0.0, 0.0],
-    "pico.right_home_xyz": [0.4, -0.2, 0.3],
-    "pico.right_home_rpy_deg": [180.0, 0.0, 0.0],
-    "pico.workspace_min": [0.2, -0.4, 0.05],
-    "pico.workspace_max": [0.7, 0.4, 0.6],
-    "pico.max_speed": 0.5,
-    "pico.max_turn_rate_deg": 120.0,
-    "carla.drones": ["drone_1", "drone_2"],
-    "carla.offset": [172.2, -183.86, 27.45],
-}
 
 
 def table() -> str:
@@ -65,7 +35,7 @@ def parameter_file() -> str:
         text += f"\n    {section}:\n" if section != last else ""
         text += "".join(f"      # {line}\n" for line in textwrap.wrap(about.help, 90))
         value, last = CHOSEN.get(name, default), section
-        shown = json.dumps(EXAMPLES[name] if value is None else value)
+        shown = json.dumps(about.example if value is None else value)
         text += f"      {'# ' if value is None else ''}{key}: {shown}\n"
     return text
 

@@ -9,7 +9,7 @@ from support import ROOT
 
 PACKAGE = ROOT / "vins_mission_tf"
 LAYERS = [
-    {"errors", "geometry"},
+    {"errors", "geometry", "version"},
     {"settings", "samples"},
     {"clocks"},
     {"ports", "vr_samples"},
@@ -21,9 +21,11 @@ EVERYWHERE = {"numpy", "transforms3d", "yaml"}
 ROS = {"rclpy", "rosidl_runtime_py", "tf2_ros"}
 ROS |= {"rcl_interfaces", "rosgraph_msgs", "std_msgs", "std_srvs", "tf2_msgs"}
 LIBRARIES = {
-    "nodes": ROS | {"launch", "launch_ros", "ament_index_python"},
+    "nodes": ROS | {"mcap", "launch", "launch_ros", "ament_index_python"},
     "player": ROS,
-    "offline": {"rosbags", "jinja2", "tqdm", "lz4", "backports", "compression", "ruamel"},
+    "cli": ROS,
+    "offline": {"rosbags", "jinja2", "tqdm", "lz4", "backports", "compression", "ruamel"}
+    | {"mcap", "pyulog", "pymavlink", "pyarrow", "av"},
 }
 
 

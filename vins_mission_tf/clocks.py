@@ -5,6 +5,7 @@ that its receipt times do not share is that topic's clock. A step in the receipt
 computer's, which each topic follows sooner or later.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from .errors import MessageError
@@ -30,6 +31,8 @@ class ComputerClock:
         self.offset = 0
         """Added to the computer's time, it gives steady time."""
         self.last_step: ClockStep | None = None
+        self.monotonic: Callable[[], int] | None = None
+        """A clock that never steps, where the host has one."""
         self._now = 0
 
     def steady(self, now: int) -> int:

@@ -57,6 +57,35 @@ class Arming(NamedTuple):
     offboard: bool = False
 
 
+class Landed(NamedTuple):
+    """The autopilot's own flag; None where it does not know."""
+
+    landed: bool | None
+
+
+class Pressure(NamedTuple):
+    """Static pressure. The unit varies with the link, and only ratios are used."""
+
+    stamp: int
+    pressure: float
+
+
+class Fix(NamedTuple):
+    """Latitude and longitude in degrees, or None without a 3D fix; m; and m/s east and north."""
+
+    stamp: int
+    place: tuple[float, float] | None
+    accuracy: float = 0.0
+    velocity: tuple[float, float] | None = None
+
+
+class GroundSpeed(NamedTuple):
+    """A GNSS receiver's velocity, east and north."""
+
+    stamp: int
+    velocity: tuple[float, float]
+
+
 class MissionFrame(NamedTuple):
     """What the alignment chain tells the IMU chain: the aircraft in the frame latched then."""
 

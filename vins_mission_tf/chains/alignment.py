@@ -1,6 +1,6 @@
 """The position chain's wiring: what each pose and tick sets off."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..clocks import TopicClock
 from ..geometry import Pose
@@ -40,6 +40,7 @@ from .mission.state import Machine, State
 from .mission.warnings import Warnings, smallest_runaway
 from .sensing.lateness import Lateness
 from .sensing.sensors import Sensors
+from .verdict import Bound, Evidence, Limit, Verdict
 
 
 class AlignmentChain(Chain):
@@ -112,6 +113,32 @@ class AlignmentChain(Chain):
         monitor = self._monitor
         return smallest_runaway(monitor) if monitor and self._frames.X_MO else None
 
+    def bound(self) -> Bound | None:
+        """While a pose is followed and the filters have settled."""
+        limit = Limit(size, "the IMU") if (size := self.smallest_runaway()) else None
+        return limit and Bound(limit, limit)
+
+    def verdict(self, now: int) -> Verdict:
+        ready = self.state is State.READY
+        return Verdict(
+            ready, "" if ready else self._health.status([], {}, now).message, self.bound(), {}
+        )
+
+    def evidence(self) -> Evidence | None:
+        monitor, X_MO, pose = self._monitor, self._frames.X_MO, self._latcher.window.poses.last
+        if not (monitor and X_MO and pose):
+            return None
+        p_coast = monitor.bank.most_certain().expect(pose.stamp).motion.X.p
+        return Evidence(
+            pose.stamp - self._sensors.clock.offset,
+            (X_MO @ monitor.X_OW).apply(pose.pose.p),
+            X_MO.apply(p_coast),
+            {"the IMU": monitor.bank.ratio},
+        )
+
+    def use_monotonic_clock(self, read: Callable[[], int]) -> None:
+        self._sensors.clock.monotonic = read
+
     def autopilot_finding(self, now: int) -> Finding:
         """Whether the autopilot follows the feed."""
         return self._autopilot.finding(now)
@@ -170,7 +197,7 @@ class AlignmentChain(Chain):
             # The feed does not wait for the mission frame.
             if X_LO and not late:
                 estimate = self._estimator.estimate(odometry, monitor, X_LO)
-                self._autopilot.offer(estimate, X_LO, monitor, now)
+                self._autopilot.offer(estimate, X_LO, monitor.velocity_limit(), now)
             return
         self._followed = now + offset
         if late:
@@ -184,8 +211,10 @@ class AlignmentChain(Chain):
         X_PM = self._closure.update(estimate.stamp, estimate.X, monitor.X_OW)
         self._outputs.publish(outgoing, X_PM)
         if self._autopilot.needs_frame:
-            self._autopilot.find_frame(X_MO, monitor, self._latcher.surely_landed(now), now)
-        self._autopilot.offer(estimate, X_MO, monitor, now)
+            self._autopilot.find_frame(
+                X_MO, monitor.motion.X, monitor.stamp, self._latcher.surely_landed(now), now
+            )
+        self._autopilot.offer(estimate, X_MO, monitor.velocity_limit(), now)
         self._prediction.restart(estimate, monitor, X_MO, now)
         moved = self._outputs.update_static_frames(outgoing.stamp, X_MO, monitor.X_OW)
         if moved or self._save_timer.due(estimate.stamp):
@@ -268,7 +297,9 @@ class AlignmentChain(Chain):
         if obstacle is None:
             self._begin_mission(latch, monitor, now)
         elif self._autopilot.needs_frame and self.armed(now) is False:
-            self._autopilot.find_frame(latch.X_HW @ monitor.X_OW.inverse(), monitor, True, now)
+            self._autopilot.find_frame(
+                latch.X_HW @ monitor.X_OW.inverse(), monitor.motion.X, monitor.stamp, True, now
+            )
         return obstacle is None
 
     def _begin_mission(self, latch: Latch, monitor: Monitor, now: int) -> None:
@@ -298,7 +329,7 @@ class AlignmentChain(Chain):
 
     def tick(self, now: int) -> None:
         self._sensors.tick(now)
-        self._autopilot.tick()
+        self._autopilot.tick(lambda: self.verdict(now), now)
         if not self._started:
             self.report_warnings(now, {notice: notice for notice in self._rig.notices})
         self._started = self._started or now

@@ -82,6 +82,9 @@ class Chain(ABC):
         last, self._last_held[cause] = self._last_held.get(cause), now
         return last is None or abs(now - last) > QUIET_TIME
 
+    def use_monotonic_clock(self, read: Callable[[], int]) -> None:  # noqa: B027 (optional)
+        """Called once by a host whose time is the computer's own, and so may step."""
+
     def restore(self, state: Mapping[str, object]) -> None:  # noqa: B027 (optional to override)
         """Called once, before any input, with what an earlier process last gave to `save`.
 

@@ -3,23 +3,27 @@
 import argparse
 import atexit
 import gc
+import pkgutil
 import signal
 import sqlite3
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from io import TextIOWrapper
 
 from ..errors import InputError, missing_package
-from . import carla, check, frames, replay, simulate
+from ..version import VERSION
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="vins-mission-tf", description=__doc__)
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (check, replay, simulate, frames, carla):
-        command.add_to(commands)
+    for module in pkgutil.iter_modules(__path__):
+        if module.name not in ("__main__", "arguments"):
+            import_module(f".{module.name}", __name__).add_to(commands)
     if isinstance(sys.stdout, TextIOWrapper):
         # A terminal that has no ° must still get the verdict.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -49,6 +49,9 @@ class Host:
         if others:
             loop.before_waiting(self._run_postponed)
         self.now = node_clock(nodes[first], loop, self._restore)
+        if self.now is time.time_ns:
+            for chain in nodes:
+                chain.use_monotonic_clock(time.monotonic_ns)
         self._subscribe(fed_directly)
         loop.every(TICK, self._tick)
         loop.every(SECOND, self._guard.withdraw_old)

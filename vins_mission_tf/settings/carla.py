@@ -42,6 +42,7 @@ class Carla:
         None,
         triple(1e6, "m"),
         "o in `airsim = (x + ox, y + oy, −z + oz)`, from `carla calibrate`. Unset: Town10HD's.",
+        example=[172.2, -183.86, 27.45],
     )
     map: str = parameter("", text, "The map that the offset is for.")
     map_frame: str = parameter("map", frame, "CARLA's world, as the ROS bridges publish it.")
@@ -52,7 +53,10 @@ class Carla:
         "The name of the only drone, if `carla.drones` is unset.",
     )
     drones: tuple[str, ...] | None = parameter(
-        None, _drone_names, "The drones' names. Each gets a frame `NAME_frd`, in AirSim's axes."
+        None,
+        _drone_names,
+        "The drones' names. Each gets a frame `NAME_frd`, in AirSim's axes.",
+        example=["drone_1", "drone_2"],
     )
     drone_bridge: str = parameter(
         DroneBridge.CARLAAIR.value,

@@ -32,6 +32,8 @@ class Limited(Generic[T]):
 class Declaration:
     parse: Parser
     help: str
+    example: object = None
+    """For the documented file, where the default is None."""
 
     def allowed(self) -> str:
         """The range or the choices, in Markdown. Empty for names, paths and free text."""
@@ -40,9 +42,9 @@ class Declaration:
         return "`true`, `false`" if self.parse is boolean else ""
 
 
-def parameter(default: object, parse: Parser, help: str) -> Any:
+def parameter(default: object, parse: Parser, help: str, example: object = None) -> Any:
     """A field of a settings section. A default of None means "worked out from the rest"."""
-    return field(default=default, metadata={"declaration": Declaration(parse, help)})
+    return field(default=default, metadata={"declaration": Declaration(parse, help, example)})
 
 
 def describe(value: object) -> str:

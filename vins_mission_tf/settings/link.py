@@ -32,6 +32,8 @@ class AutopilotLink:
     """An empty topic is off. `kind` is None where no topic's name shows the link."""
 
     kind: Link | None
+    root: str
+    """What the link's topics begin with, such as `/uav7/mavros`."""
     armed_topic: str
     pose_topic: str
     setpoint_topic: str
@@ -60,4 +62,4 @@ class AutopilotLink:
         feed = autopilot.feed_topic or (
             f"{root}/{_FEED_LEAVES[kind]}" if kind in _FEED_LEAVES else ""
         )
-        return AutopilotLink(kind, armed, pose, setpoint, mode, feed, max_age_s)
+        return AutopilotLink(kind, root, armed, pose, setpoint, mode, feed, max_age_s)

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ..geometry import Vector
-from .declare import choice, frame, matching, number, parameter, topic_name, triple
+from .declare import choice, frame, matching, number, parameter, triple
 
 Trigger = Literal["auto", "service", "at_once"]
 OriginAxes = Literal["nose", "enu", "north"]
 TwistAxes = Literal["body", "mission"]
 AccelerationFrame = Literal["mission", "level"]
-Stamps = Literal["message", "receipt"]
-FeedKind = Literal["none", "mavros", "px4"]
 TfLink = Literal["base_link", "inverse", "none"]
 StaticFrames = Literal["mount", "carla"]
 
@@ -43,6 +41,7 @@ class Origin:
         triple(1e5, "m"),
         "The aircraft's place in `mission` at the latch. Unset: zero. If it is set, `mission` "
         "takes no `tf.prefix`, so that aircraft on surveyed pads share one frame.",
+        example=[0.0, 0.0, 0.0],
     )
     yaw_deg: float = parameter(
         0.0,
@@ -84,50 +83,6 @@ class Acceleration:
 
 
 @dataclass(frozen=True)
-class Autopilot:
-    armed_topic: str | None = parameter(
-        None,
-        topic_name,
-        "Bool, `mavros_msgs/State`, `px4_msgs/VehicleControlMode` or `ardupilot_msgs/Status`. "
-        "With it, the origin follows the aircraft until the first arming, and is latched only "
-        "while disarmed. Unset: the link's own, if it is published.",
-    )
-    pose_topic: str | None = parameter(
-        None,
-        topic_name,
-        "The autopilot's own local pose: PoseStamped, Odometry or `px4_msgs/VehicleOdometry`. "
-        "Unset: `mavros/local_position/pose` or `fmu/out/vehicle_odometry`, by the link.",
-    )
-    setpoint_topic: str | None = parameter(
-        None,
-        topic_name,
-        "Where `mission/setpoint` is passed on. "
-        "Unset: `mavros/setpoint_position/local` or `fmu/in/trajectory_setpoint`, by the link.",
-    )
-    stamps: Stamps = parameter(
-        "message",
-        choice(*get_args(Stamps)),
-        "`receipt` stamps attitude and flight IMU on arrival, for an unsynchronised autopilot.",
-    )
-    feed: FeedKind = parameter(
-        "none",
-        choice(*get_args(FeedKind)),
-        "Send the pose to the autopilot: `mavros` or `px4`.",
-    )
-    feed_topic: str | None = parameter(
-        None,
-        topic_name,
-        "Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`, with the link's prefix.",
-    )
-    max_age: float | None = parameter(
-        None,
-        number(0.02, 5, "s"),
-        "With a feed, older poses are late, because the autopilot cannot use them. "
-        "Unset: 0.3 for `px4` and 0.25 for `mavros`. Raise it only with PX4's `EKF2_DELAY_MAX`.",
-    )
-
-
-@dataclass(frozen=True)
 class Tf:
     publish: TfLink = parameter(
         "base_link",
@@ -144,6 +99,7 @@ class Tf:
         None,
         matching(r"([\w.-][\w./-]*)?", "a prefix such as uav1/"),
         "Put before each frame of the aircraft or headset. Unset: the namespace and a slash.",
+        example="uav1/",
     )
     mission: str = parameter("mission", frame, "M: level, at the take-off point.")
     base_link: str = parameter("base_link", frame, "B: the aircraft.")

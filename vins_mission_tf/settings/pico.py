@@ -45,7 +45,9 @@ class Pico:
         "C in `T_robot = C · T_vr · Cᵀ`: any orthogonal 3×3 or 4×4, nested or flat.",
     )
     sdk: bool = parameter(False, boolean, "Read the `xrobotoolkit-sdk` package, and no topic.")
-    log: Path | None = parameter(None, path, "Play the headset app's log, and read no topic.")
+    log: Path | None = parameter(
+        None, path, "Play the headset app's log, and read no topic.", example="trackingData.txt"
+    )
     xr_topic: str = parameter("xr_pose", topic_name, "The vendor's `xr_msgs/Custom`.")
     head_topic: str = parameter("vr/head", topic_name, "PoseStamped, in the headset's axes.")
     left_controller_topic: str = parameter("vr/left_controller", topic_name, "PoseStamped.")
@@ -88,31 +90,46 @@ class Pico:
         "", _optional_frame, "A TF frame. Each press of the left grip starts the target there."
     )
     left_home_xyz: Vector | None = parameter(
-        None, _position, "The left target's home position in the robot frame, in metres."
+        None,
+        _position,
+        "The left target's home position in the robot frame, in metres.",
+        example=[0.4, 0.2, 0.3],
     )
     left_home_rpy_deg: Vector | None = parameter(
-        None, _angles, "The left target's home roll, pitch and yaw."
+        None, _angles, "The left target's home roll, pitch and yaw.", example=[180.0, 0.0, 0.0]
     )
     left_servo_topic: str = parameter("", topic_name, "The left target is also published here.")
     right_end_effector: str = parameter("", _optional_frame, "As for the left hand.")
-    right_home_xyz: Vector | None = parameter(None, _position, "As for the left hand.")
-    right_home_rpy_deg: Vector | None = parameter(None, _angles, "As for the left hand.")
+    right_home_xyz: Vector | None = parameter(
+        None, _position, "As for the left hand.", example=[0.4, -0.2, 0.3]
+    )
+    right_home_rpy_deg: Vector | None = parameter(
+        None, _angles, "As for the left hand.", example=[180.0, 0.0, 0.0]
+    )
     right_servo_topic: str = parameter("", topic_name, "As for the left hand.")
     workspace_min: Vector | None = parameter(
-        None, _position, "The lowest x, y and z of a target, in metres. Unset: no limit."
+        None,
+        _position,
+        "The lowest x, y and z of a target, in metres. Unset: no limit.",
+        example=[0.2, -0.4, 0.05],
     )
     workspace_max: Vector | None = parameter(
-        None, _position, "The highest x, y and z of a target, in metres. Unset: no limit."
+        None,
+        _position,
+        "The highest x, y and z of a target, in metres. Unset: no limit.",
+        example=[0.7, 0.4, 0.6],
     )
     max_speed: float | None = parameter(
         None,
         number(0.001, 10, "m/s"),
         "A target's top speed in m/s. Unset: 0.5 with a robot frame, otherwise no limit.",
+        example=0.5,
     )
     max_turn_rate_deg: float | None = parameter(
         None,
         number(1, 3600, "degrees/s"),
         "A target's top turn rate in °/s. Unset: 120 with a robot frame, otherwise no limit.",
+        example=120.0,
     )
     origin_frame: str = parameter("pico_origin", frame, "The parent of every device's frame.")
     frame_prefix: str = parameter("pico_", frame, "Put before each device's name, for its frame.")

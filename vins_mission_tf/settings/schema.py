@@ -7,10 +7,14 @@ from pathlib import Path
 from ..errors import InputError
 from ..geometry import Vector
 from . import mission, sources
+from .autopilot import Autopilot
 from .carla import Carla
+from .companions import Cloud, Record
 from .declare import Declaration
 from .guard import CovarianceFloor, Guard
 from .pico import Pico
+from .setpoint import SetpointLimits
+from .witnesses import Barometer, Gnss
 
 
 @dataclass(frozen=True)
@@ -30,13 +34,18 @@ class Settings:
     flight_imu: sources.FlightImu = field(default_factory=sources.FlightImu)
     camera_imu: sources.CameraImu = field(default_factory=sources.CameraImu)
     mount: sources.Mount = field(default_factory=sources.Mount)
+    barometer: Barometer = field(default_factory=Barometer)
+    gnss: Gnss = field(default_factory=Gnss)
     latch: mission.Latch = field(default_factory=mission.Latch)
     origin: mission.Origin = field(default_factory=mission.Origin)
     guard: Guard = field(default_factory=Guard)
     covariance: CovarianceFloor = field(default_factory=CovarianceFloor)
     fast_odometry: mission.FastOdometry = field(default_factory=mission.FastOdometry)
     acceleration: mission.Acceleration = field(default_factory=mission.Acceleration)
-    autopilot: mission.Autopilot = field(default_factory=mission.Autopilot)
+    autopilot: Autopilot = field(default_factory=Autopilot)
+    setpoint: SetpointLimits = field(default_factory=SetpointLimits)
+    cloud: Cloud = field(default_factory=Cloud)
+    record: Record = field(default_factory=Record)
     tf: mission.Tf = field(default_factory=mission.Tf)
     pico: Pico = field(default_factory=Pico)
     carla: Carla = field(default_factory=Carla)

@@ -31,7 +31,10 @@ class Vins:
         "Odometry, PoseStamped, PoseWithCovarianceStamped or TransformStamped.",
     )
     config: Path | None = parameter(
-        None, path, "VINS's own YAML, or a Kalibr or OpenVINS chain. Gives `X_SC`, `imu` and `td`."
+        None,
+        path,
+        "VINS's own YAML, or a Kalibr or OpenVINS chain. Gives `X_SC`, `imu` and `td`.",
+        example="~/vins/config/my_drone.yaml",
     )
     pose_of: str | None = parameter(
         None,
@@ -39,21 +42,27 @@ class Vins:
         "Whose pose the topic carries: VINS's `body`; the `camera`, in optical axes; a `sensor` "
         "with x forward, y left and z up, such as a lidar; or the `aircraft`. "
         "Unset: `camera` for a topic called `camera_pose`, else `body`.",
+        example="body",
     )
     gravity_aligned: bool | None = parameter(
-        None, boolean, "Whether VINS's world has z up. Unset: the file's `imu`, else false."
+        None,
+        boolean,
+        "Whether VINS's world has z up. Unset: the file's `imu`, else false.",
+        example=True,
     )
     twist_in: SourceTwistAxes | None = parameter(
         None,
         choice(*get_args(SourceTwistAxes)),
         "The axes of the topic's velocity: `world` (VINS) or `body` (OpenVINS, T265, ZED). "
         "Unset: whichever agrees with the poses.",
+        example="world",
     )
     time_offset: float | None = parameter(
         None,
         number(-4e9, 4e9, "s"),
         "Seconds added to an odometry stamp to reach the attitude's clock. "
         "Unset: the file's `td`, except on `imu_propagate`, `odomimu` and `poseimu`.",
+        example=0.0,
     )
     corrected_topic: str = parameter(
         "",
@@ -72,6 +81,7 @@ class AttitudeSource:
         None,
         choice(*get_args(AttitudeConvention)),
         "`enu_flu` or `ned_frd`. Unset: `ned_frd` for px4_msgs, else `enu_flu`.",
+        example="enu_flu",
     )
 
 
@@ -82,6 +92,7 @@ class FlightImu:
         None,
         choice(*get_args(ImuAxes)),
         "`flu` or `frd`. Unset: `frd` for px4_msgs and for a frame called `*_ned` or `*_frd`.",
+        example="flu",
     )
 
 
@@ -92,17 +103,20 @@ class CameraImu:
         topic_name,
         "The Imu inside the camera or the `sensor`. "
         "Unset: `camera/camera/imu` if the file has a camera's mount, else none.",
+        example="camera/camera/imu",
     )
     xyz: Vector | None = parameter(
         None,
         triple(1, "m"),
         "Its place in `camera_link`, in metres. Unset: as in a D435i; zero for a `sensor`.",
+        example=[-0.01174, -0.00552, 0.0051],
     )
     rpy_deg: Vector | None = parameter(
         None,
         triple(360, "degrees"),
         "Roll, pitch and yaw of its axes in `camera_link`. "
         "Unset: optical axes, which are [-90, 0, -90]; zero for a `sensor`.",
+        example=[-90.0, 0.0, -90.0],
     )
     units: ForceUnit = parameter(
         "m/s2",

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..errors import InputError, MessageError
 from ..ports import Input, Output
-from . import decode, encode, pico, px4, slow
+from . import decode, encode, pico, px4, slow, witnesses
 from .slow import MessageLibrary
 
-DECODERS: decode.Decoders = {**decode.DECODERS, **pico.DECODERS}
+DECODERS: decode.Decoders = {**decode.DECODERS, **witnesses.DECODERS, **pico.DECODERS}
 ENCODERS: encode.Encoders = {**encode.ENCODERS, **px4.ENCODERS, **pico.ENCODERS}
 
 

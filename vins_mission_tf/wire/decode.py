@@ -21,7 +21,15 @@ from ..samples import (
     Odometry,
     Setpoint,
 )
-from .cdr import align, check_encapsulation, check_finite, read_header, skip_string, unit_rotation
+from .cdr import (
+    MAX_MAGNITUDE,
+    align,
+    check_encapsulation,
+    check_finite,
+    read_header,
+    skip_string,
+    unit_rotation,
+)
 
 Decoders = Mapping[type, Mapping[str, Callable[..., Any]]]
 """By kind of sample, then by message type. A decoder takes the bytes and the input's options."""
@@ -78,18 +86,17 @@ def transform_stamped(raw: bytes) -> Odometry:
 
 
 def odometry(raw: bytes) -> Odometry:
-    """A twist of exact zeros is one that the source does not compute."""
+    """A twist of exact zeros, or of NaN, is one that the source does not compute."""
     stamp, end = read_header(raw)
     at = align(skip_string(raw, end), 8)
     twist_at = at + _POSE.size + _COVARIANCE.size
     twist = _TWIST.unpack_from(raw, twist_at)
-    check_finite(hypot(*twist))
     linear, angular = twist[:3], twist[3:]
     return Odometry(
         stamp,
         read_pose(raw, at),
-        None if linear == ZERO else linear,
-        None if angular == ZERO else angular,
+        linear if 0 < hypot(*linear) < MAX_MAGNITUDE else None,
+        angular if 0 < hypot(*angular) < MAX_MAGNITUDE else None,
         _covariance(raw, at + _POSE.size),
         _covariance(raw, twist_at + _TWIST.size),
     )
@@ -117,7 +124,7 @@ def px4_pose(raw: bytes) -> AutopilotPose:
     sent, sampled, north, east, down, w, x, y, z = _VEHICLE_ODOMETRY.unpack_from(raw)
     check_finite(hypot(north, east, down))
     X_LB = Pose(swap_enu_ned((north, east, down)), enu_flu_from_ned_frd(unit_rotation(x, y, z, w)))
-    return AutopilotPose(_px4_stamp(sampled or sent), X_LB)
+    return AutopilotPose(px4_stamp(sampled or sent), X_LB)
 
 
 def _attitude(x: float, y: float, z: float, w: float, convention: str | None) -> Rotation:
@@ -141,7 +148,7 @@ def pose_attitude(raw: bytes, convention: str | None = None) -> Attitude:
     return Attitude(stamp, _attitude(x, y, z, w, convention))
 
 
-def _px4_stamp(microseconds: int) -> int:
+def px4_stamp(microseconds: int) -> int:
     if microseconds >= _MAX_MICROSECONDS:
         raise MessageError("stamp is not in microseconds")
     return microseconds * 1000
@@ -154,7 +161,7 @@ def px4_attitude(raw: bytes, convention: str | None = None) -> Attitude:
     # PX4 gives the reset about NED's z, which points down.
     reset_yaw = -Rotation(dx, dy, dz, dw).turn_about_z()
     R_AB = _attitude(x, y, z, w, convention or "ned_frd")
-    return Attitude(_px4_stamp(sampled or sent), R_AB, count, reset_yaw)
+    return Attitude(px4_stamp(sampled or sent), R_AB, count, reset_yaw)
 
 
 def _motion(stamp: int, rate: Vector, force: Vector, frd: bool) -> Imu:
@@ -177,7 +184,7 @@ def px4_imu(raw: bytes, axes: str | None = None) -> Imu:
     stamp, wx, wy, wz, accelerometer_delay, fx, fy, fz = _SENSOR_COMBINED.unpack_from(raw)
     if accelerometer_delay == _ACCELEROMETER_INVALID:
         raise MessageError("accelerometer is marked invalid")
-    return _motion(_px4_stamp(stamp), (wx, wy, wz), (fx, fy, fz), axes != "flu")
+    return _motion(px4_stamp(stamp), (wx, wy, wz), (fx, fy, fz), axes != "flu")
 
 
 def bool_arming(raw: bytes) -> Arming:

@@ -1,17 +1,18 @@
 """Finds L, feeds the autopilot in it, and watches what the autopilot makes of that."""
 
 from collections import deque
+from collections.abc import Callable
 
 from ...geometry import Pose, Rotation
 from ...geometry.conventions import heading_of, heads_north
 from ...samples import SECOND, EventKind, Level
 from ...settings.link import AutopilotLink
 from ..chain import Chain, Every
-from ..estimator import Monitor
 from ..history import attitude_near
 from ..mission.estimate import Estimate
 from ..mission.frames import Frames
 from ..sensing.sensors import Sensors
+from ..verdict import Verdict
 from .feed import make_feed
 from .following import WINDOW, Finding, Following, FollowingWatch
 from .local_pose import LocalPoses
@@ -40,15 +41,15 @@ class Autopilot:
     def needs_frame(self) -> bool:
         return self._feed is not None and (self._rebooted or self._frames.X_LO is None)
 
-    def tick(self) -> None:
+    def tick(self, verdict: Callable[[], Verdict], now: int) -> None:
         if self._reboots != self._sensors.reboots:
             self._reboots, self._rebooted, self._booted = self._sensors.reboots, True, 0
         if self._sensors.attitude.accepted:
             self._booted = self._booted or self._sensors.attitude.stamp
 
-    def find_frame(self, X_FO: Pose, monitor: Monitor, on_ground: bool, now: int) -> None:
+    def find_frame(self, X_FO: Pose, X_OB: Pose, stamp: int, on_ground: bool, now: int) -> None:
         """Starts L where the autopilot believes that the aircraft is. F is any level frame."""
-        frames, stamp = self._frames, monitor.stamp
+        frames = self._frames
         if frames.X_LO and not on_ground:
             # What looked like a reboot may have been a break in the link.
             return
@@ -58,7 +59,7 @@ class Autopilot:
             R_LB = attitude_near(self._sensors.attitudes, stamp)
             if R_LB is None or (on_ground and self._compass_unread(R_LB)):
                 return
-        frames.begin_local(X_FO, monitor.motion.X, X_LB and X_LB.p, R_LB, now)
+        frames.begin_local(X_FO, X_OB, X_LB and X_LB.p, R_LB, now)
         self._rebooted, self._watch = False, FollowingWatch(after_break=not on_ground)
         self._uncompared.clear()
         self._compared = stamp
@@ -67,14 +68,14 @@ class Autopilot:
         young = not self._booted or self._sensors.attitude.stamp - self._booted < COMPASS_TIME
         return young and heads_north(heading_of(R_LB))
 
-    def offer(self, estimate: Estimate, X_FO: Pose, monitor: Monitor, now: int) -> None:
+    def offer(self, estimate: Estimate, X_FO: Pose, velocity_limit: float, now: int) -> None:
         """Takes a trusted pose in some frame F. Without a feed, F must be M."""
         frames, stamp = self._frames, estimate.stamp - self._sensors.clock.offset
         if self._feed:
             if not (frames.X_LO and self._feed.due(stamp)):
                 return
             estimate = estimate.moved(frames.X_LO @ X_FO.inverse())
-            self._feed.send(estimate._replace(stamp=stamp), frames.local, monitor.velocity_limit())
+            self._feed.send(estimate._replace(stamp=stamp), frames.local, velocity_limit)
             frames.note_fed(estimate.X.p)
             if not self._announced:
                 self._announce(now)

@@ -48,6 +48,8 @@ class Frames:
 
     def __init__(self, origin: Origin) -> None:
         self._origin = origin
+        self.hold: Pose | None = None
+        """`X_LB` where the feed came back without M. Set-points in M are answered with it."""
         self.restore(FrameState(MissionFrameInfo(), LocalFrame()))
 
     def state(self) -> FrameState:

@@ -1,0 +1,3 @@
+"""The release, as in setup.py and package.xml."""
+
+VERSION = "0.3.0"
