@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from .declare import choice, number, parameter, topic_name
+from .declare import boolean, choice, number, parameter, topic_name
 
 Stamps = Literal["message", "receipt"]
 FeedKind = Literal["none", "mavros", "px4"]
@@ -55,4 +55,16 @@ class Autopilot:
         "With a feed, older poses are late, because the autopilot cannot use them. "
         "Unset: 0.3 for `px4` and 0.25 for `mavros`. Raise it only with PX4's `EKF2_DELAY_MAX`.",
         example=0.3,
+    )
+    coast_time: float | None = parameter(
+        None,
+        number(0, 10, "s"),
+        "For how many seconds the feed goes on from the IMU alone once the odometry has failed, so "
+        "that the autopilot unlearns a false velocity. 0 is off. Unset: 3.",
+        example=3.0,
+    )
+    request_rates: bool = parameter(
+        True,
+        boolean,
+        "Ask MAVROS for the messages that we need, after each boot. No rate is ever lowered.",
     )

@@ -25,6 +25,8 @@ _USUAL = {
 _FEED_LEAVES = {Link.MAVROS: "odometry/out", Link.PX4_DDS: "in/vehicle_visual_odometry"}
 # PX4's EKF2 drops older poses, and ArduPilot's VISO_DELAY_MS ends at 250.
 _MAX_AGE_S = {Link.PX4_DDS: 0.3, Link.MAVROS: 0.25}
+# Both autopilots dead-reckon for longer than this before their failsafe acts.
+_COAST_TIME_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class AutopilotLink:
     """Where a feed would go, even if it is off."""
     max_age_s: float
     """The oldest pose that the autopilot can use."""
+    coast_time_s: float
+    """For how long our coast is fed after an alarm. 0 without a feed."""
 
     @staticmethod
     def from_settings(settings: Settings) -> "AutopilotLink":
@@ -62,4 +66,6 @@ class AutopilotLink:
         feed = autopilot.feed_topic or (
             f"{root}/{_FEED_LEAVES[kind]}" if kind in _FEED_LEAVES else ""
         )
-        return AutopilotLink(kind, root, armed, pose, setpoint, mode, feed, max_age_s)
+        coast_s = _COAST_TIME_S if autopilot.coast_time is None else autopilot.coast_time
+        coast_s = 0.0 if autopilot.feed == "none" else coast_s
+        return AutopilotLink(kind, root, armed, pose, setpoint, mode, feed, max_age_s, coast_s)
