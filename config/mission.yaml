@@ -139,6 +139,11 @@
       # With a feed, older poses are late, because the autopilot cannot use them. Unset: 0.3 for
       # `px4` and 0.25 for `mavros`. Raise it only with PX4's `EKF2_DELAY_MAX`.
       # max_age: 0.3
+      # For how many seconds the feed goes on from the IMU alone once the odometry has failed, so
+      # that the autopilot unlearns a false velocity. 0 is off. Unset: 3.
+      # coast_time: 3.0
+      # Ask MAVROS for the messages that we need, after each boot. No rate is ever lowered.
+      request_rates: true
 
     setpoint:
       # A set-point further than this many metres from the aircraft is dropped.
