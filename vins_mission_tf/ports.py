@@ -1,4 +1,4 @@
-"""What a chain declares, and a host connects: its inputs and outputs."""
+"""What a chain declares, and a host connects: its inputs, outputs and clients."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -50,13 +50,33 @@ class Output(Generic[S]):
     wanted: Callable[[], bool] = lambda: True
 
 
+OnReply = Callable[[Any, int], None]
+"""Takes a service's response, or None if none came in time, and the time."""
+
+
+@dataclass(eq=False)
+class Client:
+    """Another node's service. A live host sets `ready` and `call`; in a replay it is never ready.
+
+    `call` takes the request's fields and returns at once. `trouble` names a missing package.
+    """
+
+    service: str
+    srvtype: str
+    timeout: int = 3 * SECOND
+    trouble: str = ""
+    ready: Callable[[], bool] = lambda: False
+    call: Callable[[Mapping[str, object], OnReply], None] = lambda fields, on_reply: None
+
+
 @dataclass(eq=False)
 class Input(Generic[S]):
     """A topic to read as samples of `kind`, with its counts.
 
     `name` is the parameter that holds the topic, and `options` go to the decoder. A replay
-    refuses a bag without a `required` topic. An input that is not `urgent` causes no output by
-    itself, so a host may leave it waiting until something else arrives.
+    refuses a bag without a `required` topic. An `optional` one is a guess of ours: nothing is said
+    of it unless it is heard. An input that is not `urgent` causes no output by itself, so a host
+    may leave it waiting until something else arrives.
     """
 
     name: str
@@ -67,6 +87,7 @@ class Input(Generic[S]):
     required: bool = False
     urgent: bool = True
     delivery: Delivery = Delivery.BEST_EFFORT
+    optional: bool = False
 
     accepted: int = 0
     drops: Counter[str] = field(default_factory=Counter)

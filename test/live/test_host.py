@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 import pytest
 from ament_index_python.packages import get_packages_with_prefixes
+from rcl_interfaces.msg import ParameterValue
 from rcl_interfaces.srv import GetParameters
 from rclpy.utilities import get_rmw_implementation_identifier
 from rosgraph_msgs.msg import Clock
@@ -108,6 +109,30 @@ def test_the_stock_executor_takes_over_and_says_so_once(ros, params, what):
         wait_for(lambda: nodes.output().count("the timer ran") > 100)
     assert nodes.stop() == 0
     assert nodes.output().count("stock executor") == 1
+
+
+def test_a_chain_gets_a_reply_or_a_timeout_and_the_pose_waits_for_neither(ros, params):
+    asked, poses_meanwhile = [], []
+
+    def answer(request, response):
+        asked.append(request.names)
+        if len(asked) == 2:
+            before = len(poses)
+            time.sleep(1.2)
+            ros.in_background(lambda: (time.sleep(0.3), poses_meanwhile.extend(poses[before:])))
+        response.values = [ParameterValue(integer_value=len(asked))]
+        return response
+
+    nodes = altered(ros, "clients", params)
+    poses, _ = rest_on_the_ground(ros)
+    ros.node.create_service(GetParameters, "/other/get_parameters", answer)
+    wait_for(lambda: "reply: 3" in nodes.output() and poses_meanwhile)
+    assert asked[0] == ["answer"]
+    assert "reply: None no_such_msgs/srv/Thing needs the package no_such_msgs" in nodes.output()
+    assert "reply: 2" not in nodes.output()
+    sent = [stamp_of(pose) for pose in poses_meanwhile]
+    assert sent[-1] - sent[0] > 1e9
+    assert "stock executor" not in nodes.output()
 
 
 def test_a_listener_with_the_wrong_qos_is_logged_and_publishers_are_counted(ros, params):

@@ -7,6 +7,7 @@ import sys
 from vins_mission_tf.chains.alignment import AlignmentChain
 from vins_mission_tf.nodes import executors, mission
 from vins_mission_tf.nodes.publisher import Publishers
+from vins_mission_tf.ports import Client
 
 
 def on_advertise(action):
@@ -50,6 +51,28 @@ def print_publishers():
         print(*(f"{port.topic} has {port.publishers}" for port in self.inputs))
 
     AlignmentChain.tick = tick
+
+
+def clients():
+    """Asks for a parameter whenever it has no question open, and prints each outcome."""
+    init, tick, open_calls = AlignmentChain.__init__, AlignmentChain.tick, []
+    asker = Client("other/get_parameters", "rcl_interfaces/srv/GetParameters", timeout=10**9)
+    absent = Client("other/absent", "no_such_msgs/srv/Thing")
+
+    def on_reply(response, _):
+        print("reply:", response and response.values[0].integer_value, absent.trouble)
+        open_calls.clear()
+
+    def init_with_clients(self, *arguments):
+        init(self, *arguments)
+        self.add_client(asker), self.add_client(absent)
+
+    def tick_and_ask(self, now):
+        tick(self, now)
+        if asker.ready() and not open_calls and not absent.ready():
+            open_calls.append(asker.call({"names": ["answer"]}, on_reply))
+
+    AlignmentChain.__init__, AlignmentChain.tick = init_with_clients, tick_and_ask
 
 
 def pid_as_state():

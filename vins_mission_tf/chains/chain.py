@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from ..ports import Input, Output, StampedInput
+from ..ports import Client, Input, Output, StampedInput
 from ..samples import SECOND, Diagnostics, Event, EventKind, Level, Status
 from ..settings import Settings
 
@@ -42,6 +42,7 @@ class Chain(ABC):
         self.settings = settings
         self.inputs: list[Input[Any]] = []
         self.outputs: list[Output[Any]] = []
+        self.clients: list[Client] = []
         self.services: dict[str, Service] = {}
         self.announce: Callable[[Event], None] = lambda event: None
         self.save: Callable[[Mapping[str, object]], None] = lambda state: None
@@ -65,6 +66,11 @@ class Chain(ABC):
     def add_output(self, port: OutputT) -> OutputT:
         port.topic = self.settings.resolve(port.topic)
         self.outputs.append(port)
+        return port
+
+    def add_client(self, port: Client) -> Client:
+        port.service = self.settings.resolve(port.service)
+        self.clients.append(port)
         return port
 
     def report(self, stamp: int, level: Level, kind: str, detail: str, **values: object) -> None:
@@ -123,6 +129,8 @@ class Chain(ABC):
     def _input_values(self, now: int) -> dict[str, object]:
         values: dict[str, object] = {}
         for port in self.inputs:
+            if port.optional and not (port.accepted or port.drops):
+                continue
             values[f"{port.topic} rate"] = f"{self._rates[port.name]:.1f} Hz"
             if isinstance(port, StampedInput) and port.accepted:
                 age = now - port.receipt + port.clock.delay

@@ -78,7 +78,7 @@ class FastExecutor(StockExecutor):
     """Reuses one wait set, where rclpy builds a new one for each message.
 
     Each entity in a wait set costs time on every message, so this one holds only the urgent
-    subscriptions. Services and QoS events are polled. Timers and clients are not supported.
+    subscriptions. Services, clients and QoS events are polled. Timers are not supported.
     """
 
     def __init__(self, executor: SingleThreadedExecutor, before_waiting: Callable[[], None]):
@@ -173,6 +173,14 @@ class FastExecutor(StockExecutor):
                         break
                     response = service.callback(request, service.srv_type.Response())
                     service.send_response(response, header)
+            for client in node.clients:
+                while client._pending_requests:
+                    header, response = client.handle.take_response(client.srv_type.Response)
+                    if header is None:
+                        break
+                    with suppress(KeyError):  # The caller has given up.
+                        future = client.get_pending_request(header.request_id.sequence_number)
+                        future.set_result(response)
 
     def poll_events(self) -> None:
         """One pass of the stock executor, over all that is ready now."""

@@ -14,6 +14,7 @@ from ..chains.chain import TICK, Chain, Every, Service
 from ..errors import InputError
 from ..ports import Input, Output
 from ..samples import SECOND, Diagnostics, Event, Level, MissionFrame, Status
+from .clients import Clients
 from .clock import node_clock
 from .exceptions import ExceptionGuard
 from .loop import Loop
@@ -53,6 +54,7 @@ class Host:
             for chain in nodes:
                 chain.use_monotonic_clock(time.monotonic_ns)
         self._subscribe(fed_directly)
+        self._clients = {chain: Clients(node, chain.clients) for chain, node in nodes.items()}
         loop.every(TICK, self._tick)
         loop.every(SECOND, self._guard.withdraw_old)
         loop.when_stopped(self._stop)
@@ -147,6 +149,7 @@ class Host:
         for chain, node in self._nodes.items():
             if now != self._ticked:
                 try:
+                    self._clients[chain].deliver_replies(now)
                     chain.tick(now)
                 except Exception as error:
                     self._guard.report(error, chain)

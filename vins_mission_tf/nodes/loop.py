@@ -124,8 +124,8 @@ class Loop:
         self.executor.poll_services()
         if isinstance(self.executor, FastExecutor):
             for node in self.nodes:
-                if [*node.timers, *node.clients, *node.guards]:
-                    self._use_stock_executor(f"{node.get_name()} has a timer, client or guard")
+                if [*node.timers, *node.guards]:
+                    self._use_stock_executor(f"{node.get_name()} has a timer or guard")
                     return
 
     def _use_stock_executor(self, reason: str) -> None:

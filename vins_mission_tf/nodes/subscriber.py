@@ -41,17 +41,23 @@ class InputTopic:
         self._count_publishers = loop.executor.publisher_counter(node, self._remapped)
         self._subscription: Subscription | None = None
         self._latched = False
+        self._tried: set[bytes] = set()
+        """Publishers whose type cannot be read."""
+        self.wanted_soon = not all(port.optional for port in ports)
 
     def discover(self) -> None:
         if self._subscription or not self._count_publishers():
             return
-        if publishers := self._node.get_publishers_info_by_topic(self._remapped):
-            self._subscribe(publishers)
+        for publisher in (found := self._node.get_publishers_info_by_topic(self._remapped)):
+            if not self._subscription and bytes(publisher.endpoint_gid) not in self._tried:
+                self._subscribe(publisher, all(map(_latches, found)))
 
     def review(self) -> None:
         count = self._count_publishers()
         for port in self._ports:
             port.publishers = count
+        if count:
+            self.discover()
         # A latched subscription would never hear a later publisher that does not latch.
         if self._latched:
             publishers = self._node.get_publishers_info_by_topic(self._remapped)
@@ -59,10 +65,12 @@ class InputTopic:
                 self._node.destroy_subscription(self._subscription)
                 self._subscription, self._latched = None, False
 
-    def _subscribe(self, publishers: Sequence[Any]) -> None:
-        msgtype = publishers[0].topic_type
+    def _subscribe(self, publisher: Any, all_latch: bool) -> None:
+        msgtype = publisher.topic_type
         receivers, now = self._receivers(msgtype), self._now
         if not receivers:
+            self._tried.add(bytes(publisher.endpoint_gid))
+            self.wanted_soon = False
             return
 
         def on_message(raw: bytes) -> None:
@@ -74,7 +82,7 @@ class InputTopic:
                         self._on_exception(error, ports)
 
         wants_latched = all(port.delivery is Delivery.LATCHED for port in self._ports)
-        self._latched = wants_latched and all(map(_latches, publishers))
+        self._latched = wants_latched and all_latch
         profile = qos(Delivery.LATCHED if self._latched else Delivery.BEST_EFFORT, INPUT_DEPTH)
         self._subscription = self._node.create_subscription(
             message_class(msgtype), self._ports[0].topic, on_message, profile, raw=True
@@ -110,10 +118,12 @@ def keep_subscribed(loop: Loop, topics: Sequence[InputTopic]) -> None:
 
     def discover() -> None:
         for topic in topics:
-            topic.discover()
+            if topic.wanted_soon:
+                topic.discover()
 
     def discover_at_start() -> None:
-        discover()
+        for topic in topics:
+            topic.discover()
         if time.monotonic_ns() > start_ends_ns:
             loop.cancel(discover_at_start)
 

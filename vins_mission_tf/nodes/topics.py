@@ -5,7 +5,7 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
-from rosidl_runtime_py.utilities import get_message
+from rosidl_runtime_py.utilities import get_interface
 
 from ..errors import InputError
 from ..ports import Delivery
@@ -25,8 +25,9 @@ def qos(delivery: Delivery, depth: int) -> QoSProfile:
 
 @cache
 def message_class(msgtype: str) -> Any:
+    """Or a service's."""
     try:
-        return get_message(msgtype)
+        return get_interface(msgtype)
     except (ImportError, AttributeError):
         package = msgtype.partition("/")[0]
         raise InputError(f"{msgtype} needs the package {package}; build and source it") from None
