@@ -98,6 +98,8 @@ def _figures(verdict: "Verdict") -> list[_Figure]:
 
 
 def _fields(verdict: "Verdict") -> dict[str, object]:
+    from ..offline.bound import bound_fields
+
     findings = [{"kind": f.kind.value, "detail": f.detail, "fix": f.fix} for f in verdict.findings]
     fields: dict[str, object] = {
         "ok": not findings,
@@ -111,6 +113,7 @@ def _fields(verdict: "Verdict") -> dict[str, object]:
             not_measured[key] = measured.why_not
     return fields | {
         "not_measured": not_measured,
+        "bound": bound_fields(verdict.measured.bound),
         "imus": [link._asdict() for link in verdict.measured.imus],
         "latency": verdict.measured.latency_s,
         "autopilot": _delays(verdict),
@@ -122,6 +125,8 @@ def _as_json(fields: dict[str, object]) -> str:
 
 
 def _as_text(verdict: "Verdict") -> str:
+    from ..offline.bound import bound_fields, describe_bound
+
     lines = ["NO-GO" if verdict.findings else "GO"]
     for finding in verdict.findings:
         lines += [f"  {finding.kind.value}: {finding.detail}", f"    Fix: {finding.fix}"]
@@ -132,6 +137,8 @@ def _as_text(verdict: "Verdict") -> str:
             sigma = "" if measured.sigma is None else f" ± {_shown(measured.sigma)}"
             shown = f"{_shown(measured.value)}{sigma}{unit}"
         lines.append(f"{label + ':':18}{shown}")
+    if bound := bound_fields(verdict.measured.bound):
+        lines.append(f"{'Bound:':18}{describe_bound(bound)}")
     lines += [f"{'IMU:':18}{link.describe()}" for link in verdict.measured.imus]
     if delays := _delays(verdict):
         lines += [

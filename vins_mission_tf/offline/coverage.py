@@ -7,7 +7,7 @@ from ..chains.alignment import AlignmentChain
 from ..chains.mission.health import LONG_OUTAGE
 from ..chains.mission.state import State
 from ..clocks import MAX_PAUSE
-from ..samples import SECOND, Level, Status
+from ..samples import SECOND, EventKind, Level, Status
 
 # Short gaps are a problem too, once they add up to a long one and to this part of the time armed.
 MAX_PART_WITHOUT_POSE = 0.05
@@ -18,6 +18,8 @@ PAD_MEMORY_NS = 3 * SECOND // 2
 START_UP_NS = 10 * SECOND
 MAX_GAPS = 10_000  # keeps the memory bounded
 MAX_PROBLEMS = 5
+# The alarms that say that the odometry is wrong, and not just away.
+FAULTS = (EventKind.JUMP, EventKind.RUNAWAY, EventKind.ROTATION, EventKind.FROZEN, EventKind.DRIFT)
 
 
 @dataclass

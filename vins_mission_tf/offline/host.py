@@ -65,11 +65,10 @@ class ReplayHost:
         # Sorted in reverse, vins.topic comes first, so missing odometry is the error reported.
         for name in sorted({port.name for port in self.inputs}, reverse=True):
             port, *same_topic = (port for port in self.inputs if port.name == name)
-            if port.topic in recording.topics:
+            msgtype = recording.topics.get(port.topic)
+            if msgtype and (msgtype in wire.DECODERS[port.kind] or not port.optional):
                 try:
-                    receivers[port.topic].append(
-                        wire.receiver(port, recording.topics[port.topic], *same_topic)
-                    )
+                    receivers[port.topic].append(wire.receiver(port, msgtype, *same_topic))
                 except InputError as error:
                     raise recording.error(f"{port.name} is {port.topic}, but {error}") from None
             elif port.required:

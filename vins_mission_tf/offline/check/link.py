@@ -5,37 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from ...chains.alignment import AlignmentChain
-from ...chains.mission.warnings import BLIND_RUNAWAY
 from ...chains.sensing import ImuFrontEnd
 from ...samples import SECOND
+from ..bound import worst
 from .findings import Finding, Kind
 
-# Figures are for the worst tenth of the time, so that one bad moment does not decide.
-WORST_PERCENTILE = 90
+# A monitor that would pass the usual runaway, in m/s², is nearly blind.
+BLIND_RUNAWAY = 2.0
 # A flaw below these is not worth naming.
 NOTABLE_LOSS = 0.01
 NOTABLE_BURST_S = 0.1
 NOTABLE_VIBRATION = 1.0  # m/s²
-
-
-class _Histogram:
-    """Values to two decimals, so that its size does not grow with the recording."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[float] = Counter()
-
-    def add(self, value: float) -> None:
-        self._counts[round(value, 2)] += 1
-
-    def worst(self) -> float | None:
-        if not self._counts:
-            return None
-        values, counts = zip(*sorted(self._counts.items()), strict=True)
-        index = np.searchsorted(np.cumsum(counts), sum(counts) * WORST_PERCENTILE / 100)
-        return float(values[index])
 
 
 class ImuLink(NamedTuple):
@@ -81,7 +61,8 @@ class ImuWatch:
         self._total_ns = self._lost_ns = self._longest_hole_ns = 0
         self._last_step = imu.input.clock.last_step
         self._least_delay_ns = math.inf
-        self._bursts, self._vibration = _Histogram(), _Histogram()
+        self._bursts: Counter[float] = Counter()
+        self._vibration: Counter[float] = Counter()
 
     def after_message(self, raw: bytes, now: int) -> None:
         imu, port = self._imu, self._imu.input
@@ -97,9 +78,9 @@ class ImuWatch:
         self._stamp, self._gaps, self._last_step = port.stamp, port.gaps, port.clock.last_step
         self._clipped += imu.clipped_stamp == port.stamp
         self._least_delay_ns = min(self._least_delay_ns, port.clock.delay)
-        self._bursts.add((port.clock.delay - self._least_delay_ns) / SECOND)
+        self._bursts[round((port.clock.delay - self._least_delay_ns) / SECOND, 2)] += 1
         if port.period:
-            self._vibration.add(imu.vibration / math.sqrt(port.period / SECOND))
+            self._vibration[round(imu.vibration / math.sqrt(port.period / SECOND), 2)] += 1
 
     def link(self) -> ImuLink | None:
         if not self._total_ns:
@@ -109,26 +90,11 @@ class ImuWatch:
             round(self._imu.input.accepted * SECOND / self._total_ns, 1),
             round(self._lost_ns / self._total_ns, 3),
             round(self._longest_hole_ns / SECOND, 3),
-            self._bursts.worst() or 0.0,
-            self._vibration.worst() or 0.0,
+            worst(self._bursts),
+            worst(self._vibration),
             self._clipped,
             self._clock_steps,
         )
-
-
-class RunawayWatch:
-    """Follows the monitor's own figure for the smallest runaway that it would see."""
-
-    def __init__(self, chain: AlignmentChain) -> None:
-        self._chain, self._sizes = chain, _Histogram()
-
-    def tick(self, now: int) -> None:
-        if (size := self._chain.smallest_runaway()) is not None:
-            self._sizes.add(size)
-
-    def smallest_runaway(self) -> float | None:
-        """In m/s². None if the monitor never had time to settle."""
-        return self._sizes.worst()
 
 
 def blind_monitor(smallest_runaway: float | None, links: Sequence[ImuLink]) -> Finding | None:

@@ -8,7 +8,6 @@ from itertools import takewhile
 import numpy as np
 
 from ...chains.alignment import AlignmentChain
-from ...chains.estimator import Fault
 from ...chains.imu import ImuChain
 from ...chains.mission.state import State
 from ...chains.sensing.sensors import Sensors
@@ -16,7 +15,8 @@ from ...samples import Arming, Event, EventKind, Level
 from ...settings import Settings
 from .. import quaternions as quat
 from ..bags import Recording
-from ..coverage import Coverage
+from ..bound import BoundWatch
+from ..coverage import FAULTS, Coverage
 from ..flown_frame import start_in_flown_frame
 from ..host import ReplayHost
 from ..peek import peek
@@ -24,7 +24,7 @@ from ..progress import with_progress
 from .findings import Finding, Kind
 from .following import FollowingTally, recorded_following
 from .imu_units import refused
-from .link import ImuWatch, RunawayWatch, blind_monitor
+from .link import ImuWatch, blind_monitor
 from .series import Series, Source
 from .verdict import Measured, Verdict
 
@@ -68,21 +68,21 @@ def _with_odometry(
     # Otherwise the latch is rehearsed too: the recorded frame may be that of an older file.
     if _begins_armed(recording, sensors) and not _has_fixes(verdict):
         start_in_flown_frame(chain, recording)
-    coverage, runaway, tally = (
-        Coverage(chain),
-        RunawayWatch(chain),
-        FollowingTally(chain.autopilot_finding),
-    )
-    host.each_tick += [coverage.tick, runaway.tick, tally.tick]
+    coverage, watch = Coverage(chain), BoundWatch(chain)
+    tally = FollowingTally(chain.autopilot_finding)
+    host.each_tick += [coverage.tick, watch.tick, tally.tick]
     result = _play(recording, host, sensors, verdict, _odometry_stopped_at(series))
 
-    size = runaway.smallest_runaway()
+    bound = watch.bound()
+    size = max(bound).acceleration if bound else None
     result.add(blind_monitor(size, result.measured.imus), _missing_pose(host, coverage, verdict))
     follows = _following(recording, result, tally)
     smallest = Measured(size, why_not="it needs some seconds of poses after the latch")
     if sensors.imus and not result.measured.imus:
         smallest = Measured(why_not="no IMU is recorded")
-    measured = replace(result.measured, smallest_runaway=smallest, autopilot_follows=follows)
+    measured = replace(
+        result.measured, smallest_runaway=smallest, bound=bound, autopilot_follows=follows
+    )
     notices = (*result.notices, *_faults_seen(host.events))
     return replace(result, measured=measured, notices=notices)
 
@@ -99,7 +99,7 @@ def _has_fixes(verdict: Verdict) -> bool:
 
 def _faults_seen(events: Sequence[Event]) -> Iterator[str]:
     """The user should know of these even where the pose came back in time for a go."""
-    for kind in (fault.value for fault in Fault):
+    for kind in (EventKind.STALE, *FAULTS):
         if seen := [event for event in events if event.kind is kind]:
             more = f" ({len(seen)} times)" if len(seen) > 1 else ""
             yield f"{kind}{more}: {seen[0].detail}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from ...chains.verdict import Bound
 from ...settings import Rig, Settings
 from ...settings.calibration import Calibration
 from .findings import Finding
@@ -29,6 +30,7 @@ class Measurements:
     smallest_runaway: Measured[float] = Measured()
     """In m/s². The monitor would let a gentler one pass."""
     autopilot_follows: Measured[bool] = Measured()
+    bound: Bound | None = None
     latency_s: float | None = None
     imus: tuple[ImuLink, ...] = ()
 

@@ -93,7 +93,7 @@ def _time(topic: Topic) -> Array:
 
 
 def _stamp(topic: Topic) -> Array:
-    sampled: Array = topic.get("timestamp_sample", topic["timestamp"])
+    sampled = np.asarray(topic.get("timestamp_sample", 0))
     return np.where(sampled, sampled / 1e6, _time(topic))
 
 

@@ -70,7 +70,9 @@ class Observer:
                 self._seen[port] = port.accepted
                 latency = port.clock.delay
                 self._worst[port.topic] = max(latency, self._worst.get(port.topic, latency))
-        self._ratios += [r for chain in self._aligners if (r := chain.test_ratio()) is not None]
+        self._ratios += [
+            r for c in self._aligners if (e := c.evidence()) for r in e.ratios.values()
+        ]
         if not self._timer.due(now):
             return
         if self._ratios:
