@@ -20,7 +20,7 @@ def worst(counts: Counter[T]) -> T:
     """Round the values that are counted, or their number grows with the recording."""
     values = sorted(counts)
     seen = np.cumsum([counts[value] for value in values])
-    return values[np.searchsorted(seen, seen[-1] * WORST_PERCENTILE / 100)]
+    return values[int(np.searchsorted(seen, seen[-1] * WORST_PERCENTILE / 100))]
 
 
 class BoundWatch:
