@@ -4,11 +4,11 @@ from collections import deque
 from dataclasses import dataclass
 
 from ..chains.alignment import AlignmentChain
-from ..chains.mission.health import LONG_OUTAGE
 from ..chains.mission.state import State
 from ..clocks import MAX_PAUSE
 from ..samples import SECOND, EventKind, Level, Status
 
+MAX_GAP_NS = 2 * SECOND  # an autopilot dead-reckons through a shorter one
 # Short gaps are a problem too, once they add up to a long one and to this part of the time armed.
 MAX_PART_WITHOUT_POSE = 0.05
 # Arming is reported up to a second late. By then the motors shake the aircraft, and "not at rest"
@@ -112,7 +112,7 @@ class Coverage:
             more = len(serious) - MAX_PROBLEMS
             return lines + [f"and {more} more gaps while armed"] * (more > 0)
         total_ns = sum(gap.length_ns for gap in gaps)
-        if total_ns > max(LONG_OUTAGE, MAX_PART_WITHOUT_POSE * self._armed_ns):
+        if total_ns > max(MAX_GAP_NS, MAX_PART_WITHOUT_POSE * self._armed_ns):
             return [
                 f"no pose for {total_ns / SECOND:.1f} s of the {self._armed_ns / SECOND:.1f} s "
                 f"armed, in {len(gaps)} gaps; the longest: "
@@ -174,7 +174,7 @@ class Coverage:
 def _is_serious(gap: Gap) -> bool:
     """Only a short gap in flight is harmless, and only if the pose comes back in its frame."""
     fatal = gap.state in (State.WAITING, State.LOST, State.LATE)
-    return fatal or gap.from_the_pad or gap.length_ns > LONG_OUTAGE or _ends_in_doubt(gap)
+    return fatal or gap.from_the_pad or gap.length_ns > MAX_GAP_NS or _ends_in_doubt(gap)
 
 
 def _ends_in_doubt(gap: Gap) -> bool:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 from .. import wire
 from ..chains.alignment import AlignmentChain
 from ..chains.mission.frames import MissionFrameInfo
-from ..chains.sensing.sensors import FRAME_TOPIC
 from ..geometry import Pose, Rotation, Vector
 from ..geometry.vector import ZERO, vector
 from ..ports import Input
@@ -19,6 +18,7 @@ from .host import Receiver, ReplayHost
 from .peek import peek
 
 POSE_TOPIC, COUNT_TOPIC, STATIC_TF_TOPIC = "mission/odometry", "mission/frame_count", "/tf_static"
+FRAME_TOPIC = "mission/frame"
 COUNT_TYPE, COUNT = "std_msgs/msg/UInt32", Struct("<4xI")
 # A recorder finds its topics one after the other, so their first messages are this far apart.
 DISCOVERY_NS = 2 * SECOND

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from ...chains.sensing.sensors import UNRELATED
-from ...samples import SECOND
 from ...settings.link import AutopilotLink
 from .case import Case
 from .evidence import Evidence
 from .findings import Finding, Kind
 from .series import Series, Source
 
-UNRELATED_S = UNRELATED / SECOND
+UNRELATED_S = 3.0  # stamps of one moment that lie further apart are on different clocks
 MAX_OFFSET_ERROR_S = 0.015  # at 5 m/s, this moves the pose by 7.5 cm
 # A serial link may delay messages by this much, so a smaller gap says nothing about the stamps.
 USUAL_LINK_DELAY_S = 0.05
