@@ -28,7 +28,7 @@ setup(
         "PyYAML>=5.4",
         "transforms3d>=0.3.1",
         "Jinja2>=3.0",
-        "mcap>=1.2",
+        "mcap>=1.5",
         "plotly>=6",
         "pymavlink>=2.4.41",
         "pyulog>=1.1",

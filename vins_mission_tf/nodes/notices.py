@@ -1,5 +1,7 @@
 """What the host itself has to say about a node, in its log and beside its chain's status."""
 
+import math
+import time
 from enum import Enum, auto
 from typing import Protocol
 
@@ -14,6 +16,7 @@ class Logger(Protocol):
 
 class Subject(Enum):
     EXCEPTION = auto()
+    RECORDER = auto()
     SAVED_STATE = auto()
     SECOND_NODE = auto()
 
@@ -21,7 +24,7 @@ class Subject(Enum):
 class Notices:
     def __init__(self, logger: Logger) -> None:
         self._logger = logger
-        self._standing: dict[Subject, tuple[Level, str]] = {}
+        self._standing: dict[Subject, tuple[Level, str, float]] = {}
 
     def log(self, level: Level, text: str) -> None:
         # rclpy ties each line of source to one severity.
@@ -32,13 +35,13 @@ class Notices:
         else:
             self._logger.error(text)
 
-    def show(self, subject: Subject, level: Level, text: str) -> None:
-        """Puts the text in the status, until it is withdrawn."""
-        self._standing[subject] = level, text
+    def show(self, subject: Subject, level: Level, text: str, for_ns: float = math.inf) -> None:
+        """Puts the text in the status, for that long or until it is withdrawn."""
+        self._standing[subject] = level, text, time.monotonic_ns() + for_ns
 
     def announce(self, subject: Subject, level: Level, text: str) -> None:
         """Shows the text, and logs it if it is new."""
-        if self._standing.get(subject) != (level, text):
+        if self._standing.get(subject) != (level, text, math.inf):
             self.log(level, text)
         self.show(subject, level, text)
 
@@ -46,8 +49,9 @@ class Notices:
         self._standing.pop(subject, None)
 
     def added_to(self, status: Status) -> Status:
-        for level, text in self._standing.values():
-            status = status._replace(
-                level=max(status.level, level), message=f"{status.message}; {text}"
-            )
+        for level, text, until_ns in self._standing.values():
+            if time.monotonic_ns() < until_ns:
+                status = Status(
+                    max(status.level, level), f"{status.message}; {text}", status.values
+                )
         return status
