@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from vins_mission_tf.chains.chain import Chain
-from vins_mission_tf.nodes import private_file
+from vins_mission_tf.nodes import private_file, saved_state
 from vins_mission_tf.nodes.notices import Notices
 from vins_mission_tf.nodes.saved_state import SavedState
 from vins_mission_tf.samples import Level, Status
@@ -22,7 +22,7 @@ class Process(Chain):
         self.restored, self.log = None, []
         add = self.log.append
         self.notices = Notices(SimpleNamespace(info=add, warning=add, error=add))
-        self.saved = SavedState(self, self.notices, domain, [topic])
+        self.saved = SavedState(self, self.notices, domain, [topic], lambda: 100)
         self.saved.restore(now, list(clock))
 
     def restore(self, state):
@@ -33,7 +33,6 @@ class Process(Chain):
 
     def fly(self, state=STATE):
         self.save(state)
-        self.saved.write(100)
         return self
 
 
@@ -76,6 +75,14 @@ def test_a_new_calibration_or_a_reboot_voids_it(tmp_path, monkeypatch):
     assert Process(parameters).fly().restored is None
     monkeypatch.setattr(private_file, "BOOT_ID", tmp_path / "vins.yaml")
     assert Process(parameters).restored is None
+
+
+def test_another_releases_state_is_never_handed_to_the_chain(monkeypatch):
+    Process().fly()
+    monkeypatch.setattr(saved_state, "VERSION", "9.0.0")
+    process = Process()
+    assert process.restored is None
+    assert process.log == ["saved state is not used: another release wrote it"]
 
 
 def test_on_sim_time_it_belongs_to_one_run_of_the_clock():

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from ..ports import Client, Input, Output, StampedInput
 from ..samples import SECOND, Diagnostics, Event, EventKind, Level, Status
@@ -18,6 +18,11 @@ Service = Callable[[int], tuple[bool, str]]
 
 InputT = TypeVar("InputT", bound=Input[Any])
 OutputT = TypeVar("OutputT", bound=Output[Any])
+Arguments = ParamSpec("Arguments")
+
+
+def _raise(error: Exception) -> None:
+    raise error
 
 
 class Every:
@@ -46,7 +51,8 @@ class Chain(ABC):
         self.services: dict[str, Service] = {}
         self.announce: Callable[[Event], None] = lambda event: None
         self.save: Callable[[Mapping[str, object]], None] = lambda state: None
-        """Hands the host a small JSON-able state, to be restored if this process dies."""
+        """Has the host write a JSON-able state at once, to be restored if this process dies."""
+        self.on_exception: Callable[[Exception], None] = _raise
         self._diagnostics: Output[Diagnostics] = self.add_output(
             Output("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
         )
@@ -72,6 +78,17 @@ class Chain(ABC):
         port.service = self.settings.resolve(port.service)
         self.clients.append(port)
         return port
+
+    def guarded(self, callback: Callable[Arguments, None]) -> Callable[Arguments, None]:
+        """For what runs inside another chain's work: an exception then stays with this chain."""
+
+        def run(*arguments: Arguments.args, **named: Arguments.kwargs) -> None:
+            try:
+                callback(*arguments, **named)
+            except Exception as error:
+                self.on_exception(error)
+
+        return run
 
     def report(self, stamp: int, level: Level, kind: str, detail: str, **values: object) -> None:
         self._status_changed = True

@@ -21,7 +21,7 @@ from rosgraph_msgs.msg import Clock
 
 from ..ports import Delivery
 from ..samples import SECOND
-from .topics import qos
+from .topics import INPUT_DEPTH, qos
 
 BINDINGS = "rclpy.impl.implementation_singleton"
 MAX_BATCH = 200  # messages; bounds the time that one flooded topic keeps the others waiting
@@ -41,6 +41,8 @@ class Urgency(Enum):
 
 class StockExecutor:
     """rclpy's public API only. It reads every subscription at once."""
+
+    inertial_depth = INPUT_DEPTH
 
     def __init__(self, executor: SingleThreadedExecutor, before_waiting: Callable[[], None]):
         self._executor, self._before_waiting = executor, before_waiting

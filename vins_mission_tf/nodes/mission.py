@@ -52,7 +52,7 @@ def _host(
     def start() -> Notices:
         host = Host(dict(zip(chains, nodes, strict=True)), loop)
         also()
-        return host.notices[chains[0]]
+        return host.notices
 
     if not chains:
         also()

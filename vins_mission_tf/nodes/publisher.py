@@ -1,33 +1,48 @@
 """Connects a chain's outputs to ROS publishers."""
 
+import time
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.publisher import Publisher
 
 from .. import wire
-from ..ports import Output
+from ..ports import Delivery, Output
 from ..samples import SECOND
 from .loop import Loop
+from .recorder.tap import Recorder
 from .tf_batch import TfBatch
 from .topics import OUTPUT_DEPTH, RclpyMessages, message_class, qos
 
 RECOUNT_PERIOD_NS = SECOND
+# These only draw what other topics say, at many times the size.
+NOT_RECORDED = ("nav_msgs/msg/Path", "visualization_msgs/msg/MarkerArray")
 
 
 class Publishers:
-    def __init__(self, loop: Loop) -> None:
-        self._loop = loop
+    def __init__(
+        self, loop: Loop, recorder: Recorder | None = None, now: Callable[[], int] = time.time_ns
+    ) -> None:
+        self._loop, self._recorder, self._now = loop, recorder, now
         self._subscribed: set[Output[Any]] = set()
         loop.every(RECOUNT_PERIOD_NS, self._subscribed.clear)
 
-    def advertise(self, node: Node, port: Output[Any]) -> Publisher:
+    def advertise(self, node: Node, port: Output[Any]) -> None:
         """Sets the port's `send` and `wanted`."""
         publisher = node.create_publisher(
             message_class(port.msgtype), port.topic, qos(port.delivery, OUTPUT_DEPTH)
         )
         publish, encode = self._loop.executor.sender(publisher), wire.encoder(port, RclpyMessages())
         port.send = lambda sample: publish(encode(sample))
+        if self._recorder and port.msgtype not in NOT_RECORDED:
+            tap = self._recorder.tap(port.topic, port.msgtype, port.delivery is Delivery.LATCHED)
+            now = self._now
+
+            def send(sample: object) -> None:
+                publish(raw := encode(sample))
+                tap(raw, now())
+
+            port.send = send
         if port.topic == "/tf":
             batch = TfBatch(port.send)
             port.send = batch.add
@@ -42,5 +57,5 @@ class Publishers:
                 subscribed.add(port)
             return port in subscribed
 
-        port.wanted = wanted
-        return publisher
+        # A recording should say what the node said, even if nobody listened.
+        port.wanted = (lambda: True) if self._recorder and port.topic == "/diagnostics" else wanted

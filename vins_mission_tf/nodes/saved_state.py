@@ -1,29 +1,39 @@
 """Keeps a chain's state through the death of its process, and gives it to no other flight."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ..chains.chain import Chain
 from ..samples import Level
 from ..settings import Settings
+from ..version import VERSION
 from .notices import Notices, Subject
 from .private_file import PrivateFile, digest
 
 # These do not describe the aircraft, so a state stays valid when they change.
-TUNING = ("guard.", "latch.", "covariance.", "fast_odometry.", "acceleration.", "tf.static")
+TUNING = (
+    *("guard.", "latch.", "covariance.", "fast_odometry.", "acceleration.", "tf.static"),
+    *("barometer.", "gnss.", "setpoint.", "record.", "cloud."),
+)
 
 
 class SavedState:
-    def __init__(self, chain: Chain, notices: Notices, domain: int, topics: Sequence[str]) -> None:
-        """`topics` are those of the chain's inputs, after remapping."""
-        self._chain, self._notices = chain, notices
+    def __init__(
+        self,
+        chain: Chain,
+        notices: Notices,
+        domain: int,
+        topics: Sequence[str],
+        now: Callable[[], int],
+    ) -> None:
+        """`topics` are those of the chain's required inputs, after remapping."""
+        self._chain, self._notices, self._now = chain, notices, now
         context = chain.settings.context
         self._file = PrivateFile(chain.name, domain, context.namespace, context.use_sim_time)
         self._aircraft = digest(_rig(chain.settings), sorted(topics))
         self._clock_publishers: Sequence[str] = []
-        self._unwritten: Mapping[str, object] | None = None
-        chain.save = self._keep
+        chain.save = self._write
 
     def restore(self, now: int, clock_publishers: Sequence[str]) -> None:
         """Gives the chain what an earlier process saved on this flight, if there is anything."""
@@ -32,7 +42,9 @@ class SavedState:
             saved = self._file.read()
             if saved is None:
                 return
-            if saved["aircraft"] != self._aircraft:
+            if saved.get("release") != VERSION:
+                self._notices.log(Level.OK, "saved state is not used: another release wrote it")
+            elif saved["aircraft"] != self._aircraft:
                 self._notices.log(Level.OK, "saved state is not used: the parameters have changed")
             elif not clock_publishers or self._same_run(saved["clock"], saved["time"], now):
                 self._chain.restore(saved["state"])
@@ -43,17 +55,10 @@ class SavedState:
         """A new simulation or play of a bag has a new /clock publisher, or has turned time back."""
         return then <= now and not set(clock_publishers).isdisjoint(self._clock_publishers)
 
-    def _keep(self, state: Mapping[str, object]) -> None:
-        self._unwritten = state
-
-    def write(self, now: int) -> None:
-        """Writes the chain's newest state, unless that has been done."""
-        state, self._unwritten = self._unwritten, None
-        if state is None:
-            return
-        header = {"aircraft": self._aircraft, "clock": self._clock_publishers, "time": now}
+    def _write(self, state: Mapping[str, object]) -> None:
+        header = {"release": VERSION, "aircraft": self._aircraft, "clock": self._clock_publishers}
         try:
-            self._file.write({**header, "state": dict(state)})
+            self._file.write({**header, "time": self._now(), "state": dict(state)})
         except (OSError, TypeError, ValueError) as error:
             text = f"state cannot be saved, so a restart in flight would lose the frame: {error}"
             self._notices.announce(Subject.SAVED_STATE, Level.WARN, text)

@@ -2,104 +2,114 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
 from .. import wire
 from ..errors import InputError
 from ..ports import Delivery, Input
-from ..samples import SECOND
+from ..samples import SECOND, Attitude, Imu
+from .exceptions import ExceptionGuard
 from .executors import Urgency
 from .loop import Loop
+from .recorder.tap import Recorder
 from .topics import INPUT_DEPTH, message_class, qos
 
 DISCOVERY_PERIOD_NS = SECOND // 10
 # Just after a start, which may be a restart in flight, publishers are looked for more often.
 START_NS, START_DISCOVERY_PERIOD_NS = 2 * SECOND, SECOND // 100
 REVIEW_PERIOD_NS = SECOND
+# /tf_static has many publishers, and the last message of each must be kept.
+LATCHED = QoSProfile(depth=INPUT_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-OnException = Callable[[Exception, Sequence[Input[Any]]], None]
+Receiver = tuple[Callable[[bytes, int], None], Callable[[Exception], None]]
+"""What takes a message's bytes and its receipt time, and what takes its exception."""
 
 
 class InputTopic:
     """One topic, and all the inputs that read it."""
 
     def __init__(
-        self,
-        node: Node,
-        loop: Loop,
-        ports: Sequence[Input[Any]],
-        now: Callable[[], int],
-        on_exception: OnException,
+        self, node: Node, loop: Loop, topic: str, now: Callable[[], int], recorder: Recorder | None
     ) -> None:
-        self._node, self._loop, self._ports = node, loop, ports
-        self._now, self._on_exception = now, on_exception
-        self._remapped = node.resolve_topic_name(ports[0].topic)
+        self._node, self._loop, self._topic = node, loop, topic
+        self._now, self._recorder = now, recorder
+        self._ports: dict[Input[Any], ExceptionGuard] = {}
+        self._remapped = node.resolve_topic_name(topic)
         self._count_publishers = loop.executor.publisher_counter(node, self._remapped)
         self._subscription: Subscription | None = None
         self._latched = False
-        self._tried: set[bytes] = set()
-        """Publishers whose type cannot be read."""
-        self.wanted_soon = not all(port.optional for port in ports)
+        self._unreadable: set[bytes] = set()
+        """The identities of publishers whose type we cannot read."""
+        self.wanted_soon = False
+
+    def add(self, port: Input[Any], guard: ExceptionGuard) -> None:
+        """An input that chains share belongs to the first. The others guard their own callbacks."""
+        self._ports.setdefault(port, guard)
+        self.wanted_soon |= not port.optional
 
     def discover(self) -> None:
         if self._subscription or not self._count_publishers():
             return
         for publisher in (found := self._node.get_publishers_info_by_topic(self._remapped)):
-            if not self._subscription and bytes(publisher.endpoint_gid) not in self._tried:
+            if not self._subscription and bytes(publisher.endpoint_gid) not in self._unreadable:
                 self._subscribe(publisher, all(map(_latches, found)))
 
     def review(self) -> None:
         count = self._count_publishers()
         for port in self._ports:
             port.publishers = count
-        if count:
-            self.discover()
         # A latched subscription would never hear a later publisher that does not latch.
         if self._latched:
             publishers = self._node.get_publishers_info_by_topic(self._remapped)
             if not all(map(_latches, publishers)):
                 self._node.destroy_subscription(self._subscription)
                 self._subscription, self._latched = None, False
+        if count:
+            self.discover()
 
     def _subscribe(self, publisher: Any, all_latch: bool) -> None:
-        msgtype = publisher.topic_type
+        msgtype, ports = publisher.topic_type, self._ports
         receivers, now = self._receivers(msgtype), self._now
         if not receivers:
-            self._tried.add(bytes(publisher.endpoint_gid))
+            self._unreadable.add(bytes(publisher.endpoint_gid))
             self.wanted_soon = False
             return
+        wants_latched = all(port.delivery is Delivery.LATCHED for port in ports)
+        tap = self._recorder and self._recorder.tap(self._topic, msgtype, wants_latched)
 
         def on_message(raw: bytes) -> None:
             if receipt := now():
-                for receive, ports in receivers:
+                if tap:
+                    tap(raw, receipt)
+                for receive, report in receivers:
                     try:
                         receive(raw, receipt)
                     except Exception as error:
-                        self._on_exception(error, ports)
+                        report(error)
 
-        wants_latched = all(port.delivery is Delivery.LATCHED for port in self._ports)
         self._latched = wants_latched and all_latch
-        profile = qos(Delivery.LATCHED if self._latched else Delivery.BEST_EFFORT, INPUT_DEPTH)
+        inertial = all(port.kind in (Imu, Attitude) for port in ports)
+        depth = self._loop.executor.inertial_depth if inertial else INPUT_DEPTH
+        profile = LATCHED if self._latched else qos(Delivery.BEST_EFFORT, depth)
         self._subscription = self._node.create_subscription(
-            message_class(msgtype), self._ports[0].topic, on_message, profile, raw=True
+            message_class(msgtype), self._topic, on_message, profile, raw=True
         )
         self._loop.set_urgency(self._subscription, self._urgency)
 
-    def _receivers(
-        self, msgtype: str
-    ) -> list[tuple[Callable[[bytes, int], None], list[Input[Any]]]]:
+    def _receivers(self, msgtype: str) -> list[Receiver]:
         """One for each parameter that names this topic, in the order that a replay uses."""
-        receivers = []
+        receivers: list[Receiver] = []
         for name in sorted({port.name for port in self._ports}, reverse=True):
             ports, trouble = [port for port in self._ports if port.name == name], ""
             try:
                 receive = wire.receiver(ports[0], msgtype, *ports[1:])
                 message_class(msgtype)
-                receivers.append((receive, ports))
+                receivers.append((receive, partial(self._ports[ports[0]].report_input, ports)))
             except InputError as error:
                 trouble = str(error)
             for port in ports:

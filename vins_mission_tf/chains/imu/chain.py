@@ -24,7 +24,7 @@ class ImuChain(Chain):
             raise settings.error("attitude.topic", "and an IMU topic are needed for acceleration")
         self.add_input(sensors.attitude)
         self.add_input(sensors.arming.input)
-        sensors.attitude_listeners.append(self._on_attitude)
+        sensors.attitude_listeners.append(self.guarded(self._on_attitude))
         frame_topic = FRAME_TOPIC if settings.vins.topic else ""
         self.add_input(
             Input(

@@ -27,7 +27,7 @@ class Channel:
         settings, (p_BI, R_BI) = chain.settings, imu.spec.X_BI
         self.imu, self._compass, self._clock = imu, compass, clock
         chain.add_input(imu.input)
-        imu.listeners.append(self._on_sample)
+        imu.listeners.append(chain.guarded(self._on_sample))
         imu.wake_for(chain.name, True)
         self._level = settings.acceleration.frame == "level"
         frame = settings.frame(settings.tf.base_level) if self._level else settings.mission_frame
