@@ -21,3 +21,5 @@
       axes: frd
     autopilot:
       stamps: receipt  # ArduPilot stamps with its own clock
+    record:
+      folder: ~/flights

@@ -26,3 +26,5 @@
     tf:
       camera_link: lidar_imu
       world: camera_init  # FAST-LIO's name, so that its point clouds show in the mission frame
+    record:
+      folder: ~/flights

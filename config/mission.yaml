@@ -159,7 +159,7 @@
 
     record:
       # Gets one MCAP file for each flight. Unset: no recorder.
-      # folder: "~/flights"
+      folder: "~/flights"
       # Beyond this, the recorder deletes its own oldest files.
       max_gb: 2.0
 

@@ -21,3 +21,5 @@
       feed: none  # mavros, once `check` says go
     tf:
       camera_link: rigid_body
+    record:
+      folder: ~/flights

@@ -21,3 +21,5 @@
     autopilot:
       armed_topic: fmu/out/vehicle_control_mode
       feed: none  # px4, once `check` says go
+    record:
+      folder: ~/flights

@@ -26,3 +26,5 @@
       feed: none  # mavros, once `check` says go
     tf:
       camera_link: camera_pose_frame  # the root of the driver's own frames
+    record:
+      folder: ~/flights

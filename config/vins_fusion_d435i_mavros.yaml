@@ -21,3 +21,5 @@
     autopilot:
       armed_topic: mavros/state
       feed: none  # mavros, once `check` says go
+    record:
+      folder: ~/flights

@@ -25,7 +25,10 @@ def _actions(launch: Launch) -> list[Any]:
             if not port.optional:
                 message_class(port.msgtype)
     respawn = Respawn("mission_nodes") if launch.flag("respawn") else None
-    nodes = [launch.node("mission_nodes", {"tf.static": "mount"}, on_exit=respawn)]
+    overrides = {"tf.static": "mount"}
+    if bag or not launch.flag("record"):
+        overrides["record.folder"] = ""
+    nodes = [launch.node("mission_nodes", overrides, on_exit=respawn)]
     if bag:
         path = str(Path(bag).expanduser())
         nodes.append(launch.node("bag_player", arguments=[path], on_exit=_fail_with_player))
@@ -41,5 +44,6 @@ def generate_launch_description() -> LaunchDescription:
     return describe(
         _actions,
         bag=("", "Play this recording's input topics to the nodes, on sim time."),
+        record=("true", "Record flights in record.folder, if the file sets it and no bag plays."),
         respawn=("true", "Restart the nodes if their process dies."),
     )

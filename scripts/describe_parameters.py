@@ -15,8 +15,12 @@ YAML_HEAD = """\
 /**:
   ros__parameters:
 """
-# What the shipped file sets, so that it starts.
-CHOSEN = {"vins.topic": "camera_pose", "mount.rpy_deg": [0.0, 0.0, 0.0]}
+# What the shipped file sets, so that it starts and records.
+CHOSEN = {
+    "vins.topic": "camera_pose",
+    "mount.rpy_deg": [0.0, 0.0, 0.0],
+    "record.folder": "~/flights",
+}
 
 
 def table() -> str:

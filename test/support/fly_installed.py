@@ -19,7 +19,7 @@ if find_spec("ros2launch") and shutil.which("ros2"):
     command = ["ros2", "launch", "--noninteractive", "vins_mission_tf"]
 # A shell's background job would hand down an ignored SIGINT.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-launch = subprocess.Popen([*command, "mission.launch.py", f"params:={params}"])
+launch = subprocess.Popen([*command, "mission.launch.py", f"params:={params}", "record:=false"])
 rclpy.init()
 node, heard = rclpy.create_node("bench"), set()
 node.create_subscription(PoseStamped, "mission/pose", lambda _: heard.add("pose"), 10)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import site
 import subprocess
 import sys
 import threading
@@ -99,6 +100,9 @@ class Ros:
             "ROS_DOMAIN_ID": str(domain),
             "PYTHONUNBUFFERED": "1",
             "VINS_MISSION_TF_STATE_DIR": str(folder),
+            # The shipped files record flights in the home folder.
+            "HOME": str(folder),
+            "PYTHONUSERBASE": site.getuserbase(),
         }
         self._folder, self._processes, self._threads, self._listeners = folder, [], [], []
         self._closing = threading.Event()
