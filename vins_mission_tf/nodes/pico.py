@@ -14,8 +14,8 @@ from ..wire.pico_log import LOG_TYPE
 from .host import Host
 from .loop import Loop
 from .pico_sources import Sdk, play_log
-from .pico_tf import listen_to_tf
 from .run import run_node
+from .tf_listener import listen_to_tf
 
 POLL_PERIOD_NS = SECOND // 250  # well above the 90 Hz of a headset, so that no packet is missed
 

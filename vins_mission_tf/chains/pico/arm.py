@@ -6,11 +6,11 @@ from collections.abc import Callable
 from ...geometry import Pose
 from ...geometry.vector import scale
 from ...samples import SECOND, StampedPose
+from ..tf_tree import TfError, TfTree
 from .arm_setup import ArmSetup
 from .clutch import Clutch
 from .events import Report, VrEvent
 from .target import Speed, Target
-from .tf_tree import TfError, TfTree
 
 # No hand guides the way home, so it is slow: 0.25 m/s is the reduced speed of industrial robots.
 HOME_SPEED = Speed(0.25, math.radians(45))

@@ -6,11 +6,11 @@ from ...ports import Delivery, Input, Output
 from ...samples import StampedPose, Transforms
 from ...vr_samples import TfLinks
 from ..chain import Chain
+from ..tf_tree import TfTree
 from .arm import Arm
 from .arm_setup import ArmSetup, arm_setups
 from .controller import Controller
 from .events import Report
-from .tf_tree import TfTree
 
 
 class Arms:

@@ -1,4 +1,4 @@
-"""Subscribes to the robot's TF for `pico_node`."""
+"""Subscribes to TF for a chain."""
 
 from collections.abc import Callable
 

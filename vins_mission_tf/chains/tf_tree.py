@@ -1,10 +1,10 @@
-"""The robot's newest transforms. tf2 needs ROS, and a replay must run without it."""
+"""The newest transforms in TF. tf2 needs ROS, and a replay must run without it."""
 
 from collections.abc import Collection
 
-from ...geometry import Pose
-from ...samples import SECOND
-from ...vr_samples import TfLink, TfLinks, pose_of
+from ..geometry import Pose
+from ..samples import SECOND
+from ..vr_samples import TfLink, TfLinks, pose_of
 
 MAX_AGE_NS = SECOND // 2  # robot_state_publisher sends at 20 Hz by default
 MAX_FRAMES = 10_000  # bounds the memory if a publisher keeps inventing names
