@@ -17,7 +17,8 @@ from functools import partial
 from itertools import chain, product
 from pathlib import Path
 
-from cases import CASES
+import yaml
+from cases import CASES, equipped
 from processes import ROOT
 from results import Flight, Result, table
 from simulation import AUTOPILOTS, FEEDS, HERE
@@ -49,10 +50,15 @@ def parse_arguments():
         add(f"--{autopilot}", type=executable, metavar="BINARY", help="its SITL build")
     add("--agent", type=executable, metavar="BINARY", help="MicroXRCEAgent, for --feeds dds")
     add("--feeds", nargs="+", choices=FEEDS, default=["ours", "plain"])
-    add("--cases", nargs="+", choices=CASES, default=list(CASES))
+    add("--cases", nargs="+", choices=CASES, default=["square"])
     add("--headings", nargs="+", type=int, default=[20, 140, 260], help="degrees from north")
     add("--pose-frame", choices=["LOCAL_FRD", "LOCAL_NED"], default="LOCAL_FRD", help="for PX4")
     add("--set", nargs="+", type=assignment, default=[], metavar="NAME=VALUE", help="parameters")
+    add("--ours", nargs="+", type=assignment, default=[], metavar="NAME=VALUE", help="our nodes'")
+    add("--wind", type=float, default=4.0, help="its mean speed in m/s")
+    add("--gnss", action="store_true", help="carry a receiver, which the autopilot does not fuse")
+    add("--radio", action="store_true", help="PX4 has a radio, with its sticks centred")
+    add("--by-hand", action="store_true", help="ask for the streams, as our nodes otherwise do")
     add("--jobs", type=int, default=1, help="flights at a time")
     add("--out", type=Path, default=ROOT / ".bench/flights", help="for each flight's logs")
     arguments = parser.parse_args()
@@ -71,7 +77,6 @@ def fly_in_isolation(out, flight):
     private = dict.fromkeys(["ROS_LOG_DIR", "TMPDIR"], str(folder))
     # In its own shared memory, no flight finds what the nodes of another have saved.
     private["VINS_MISSION_TF_STATE_DIR"] = "/dev/shm"
-    private["WITH_DDS"] = "yes" if flight.agent else ""
     environment = os.environ | private | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
     with (folder / "flight.log").open("w") as log:
         command = [*ISOLATED, sys.executable, HERE / "fly.py"]
@@ -88,8 +93,10 @@ def fly_in_isolation(out, flight):
 def main():
     arguments = parse_arguments()
     setup, agents = (dict(arguments.set), arguments.pose_frame), {"dds": arguments.agent}
+    settings = {name: yaml.safe_load(value) for name, value in arguments.ours}
+    rest = arguments.wind, arguments.gnss, arguments.radio, arguments.by_hand, settings
     flights = [
-        Flight(autopilot, binary, *setup, feed, case, heading, agents.get(feed))
+        equipped(Flight(autopilot, binary, *setup, feed, case, heading, agents.get(feed), *rest))
         for autopilot in AUTOPILOTS
         if (binary := getattr(arguments, autopilot))
         for case, feed, heading in product(arguments.cases, arguments.feeds, arguments.headings)

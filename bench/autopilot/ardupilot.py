@@ -6,23 +6,25 @@ import struct
 from pathlib import Path
 
 from frames import swap_attitude, swap_body, swap_world
-from link import LOOPBACK, PORT, TARGET, mavlink
+from link import LOOPBACK, TARGET, mavlink
 from parameters import read_parameters
 from processes import PATIENCE_S, ROOT, start
 
 SIMULATOR_PORT = 9002
 SERVOS = struct.Struct("<4xI4H")  # The frame's number, and four pulse widths in µs.
 LATITUDE, LONGITUDE, ALTITUDE = 47.4, 8.5, 400  # degrees, and metres above the sea
-GUIDED, LAND = 4, 9
+GUIDED, LAND, BRAKE = 4, 9, 17
 
 
 class ArduPilot:
     STEP = 1250  # µs. It wants two IMU samples for each turn of its 400 Hz loop.
     TAKES_OFF_ON_SETPOINTS = False
+    STREAMS = (("ATTITUDE", 50), ("RAW_IMU", 200), ("LOCAL_POSITION_NED", 30))
 
-    def __init__(self, binary, overrides, link, random):
+    def __init__(self, flight, link, random):
         self._link, self._frame = link, -1
-        self.parameters = read_parameters(ROOT / "config/autopilot/ardupilot.parm") | overrides
+        self.parameters = read_parameters(ROOT / "config/autopilot/ardupilot.parm")
+        self.parameters |= ({"GPS1_TYPE": 1} if flight.gnss else {}) | flight.parameters
         airframe = read_parameters(Path(__file__).with_name("ardupilot_airframe.parm"))
         Path("defaults.parm").write_text(
             "".join(f"{name},{value}\n" for name, value in (airframe | self.parameters).items())
@@ -34,10 +36,13 @@ class ArduPilot:
             "model": f"JSON:{LOOPBACK}",
             "home": f"{LATITUDE},{LONGITUDE},{ALTITUDE},0",
             "defaults": "defaults.parm",
-            "serial0": f"udpclient:{LOOPBACK}:{PORT}",
+            "serial0": f"udpclient:{LOOPBACK}:{link.port}",
             "speedup": 100,
         }
-        start([binary, *(f"--{name}={value}" for name, value in options.items())], "autopilot.log")
+        start(
+            [flight.binary, *(f"--{name}={value}" for name, value in options.items())],
+            "autopilot.log",
+        )
         link.on("STATUSTEXT", lambda message: print("ArduPilot:", message.text))
         self._receive_throttles()
 
@@ -65,9 +70,6 @@ class ArduPilot:
 
     def prepare(self, wait):
         wait(5)
-        for kind, hz in {"ATTITUDE": 50, "RAW_IMU": 200, "LOCAL_POSITION_NED": 30}.items():
-            self._link.stream(kind, hz)
-        wait(5)
 
     def set_origin(self):
         """Its height at this moment is added to ours from then on, so the feed comes first."""
@@ -77,6 +79,13 @@ class ArduPilot:
     @staticmethod
     def value_of(parameter):
         return parameter.param_value
+
+    def set_parameter(self, name, value):
+        kind = self._link.parameters[name].param_type
+        self._link.mav.param_set_send(*TARGET, name.encode(), value, kind)
+
+    def hold(self):
+        self._link.set_mode(BRAKE)
 
     def follow_setpoints(self):
         self._link.set_mode(GUIDED)

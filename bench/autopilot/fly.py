@@ -4,10 +4,12 @@ import json
 import os
 from pathlib import Path
 
-from cases import CASES, Trial
+import psutil
+from cases import CASES
 from pilot import GroundedError
 from results import Flight, Result
 from simulation import Simulation
+from trial import Trial
 
 
 def fly(flight):
@@ -16,12 +18,15 @@ def fly(flight):
     simulation.boot()
     try:
         for result in CASES[flight.case](trial):
-            yield result._replace(complaints=trial.recorder.complaints())
+            doubt = " (too busy to keep time)" if simulation.fell_behind else ""
+            warnings = list(trial.recorder.warnings.values())
+            yield result._replace(ending=result.ending + doubt, warnings=warnings)
     except GroundedError as error:
         yield Result(flight.case, str(error))
 
 
 if __name__ == "__main__":
-    assert os.getpid() == 1, "the autopilots listen on every address, so they need a namespace"
+    alone = 1 in (os.getpid(), os.getppid()) and list(psutil.net_if_addrs()) == ["lo"]
+    assert alone, "the autopilots listen on every address, so they need a namespace"
     flight = Flight(*json.loads(Path("flight.json").read_text()))
     Path("results.json").write_text(json.dumps(list(fly(flight))))

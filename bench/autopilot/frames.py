@@ -31,7 +31,9 @@ def inverse(q):
 
 
 def rotate(q, v):
-    return multiply(multiply(q, (0.0, *v)), inverse(q))[1:]
+    (w, a, b, c), (x, y, z) = q, v
+    i, j, k = 2 * (b * z - c * y), 2 * (c * x - a * z), 2 * (a * y - b * x)
+    return (x + w * i + b * k - c * j, y + w * j + c * i - a * k, z + w * k + a * j - b * i)
 
 
 def from_rotation_vector(v):

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from pymavlink.dialects.v20 import common as mavlink
 
-LOOPBACK, PORT = "127.0.0.1", 14540
+LOOPBACK = "127.0.0.1"
 # Both autopilots are system 1, component 1. MAVROS is component 191 of the same system.
 TARGET, MAVROS = (1, 1), (1, 191)
 
@@ -14,12 +14,17 @@ TARGET, MAVROS = (1, 1), (1, 191)
 class Link:
     def __init__(self):
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
-        self._socket.bind((LOOPBACK, PORT))
+        self._socket.bind((LOOPBACK, 0))
+        self.port = self._socket.getsockname()[1]
         self._socket.setblocking(False)
         self._peer, self._handlers = None, defaultdict(list)
         self.mav = mavlink.MAVLink(self, *MAVROS)
         self.mav.robust_parsing = True
-        self.latest = {}
+        self.latest, self.parameters = {}, {}
+        self.on("PARAM_VALUE", self._on_parameter)
+
+    def _on_parameter(self, message):
+        self.parameters[message.param_id] = message
 
     def write(self, packet):
         if self._peer:
@@ -50,4 +55,5 @@ class Link:
 
     @property
     def armed(self):
-        return bool(self.latest["HEARTBEAT"].base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+        heartbeat = self.latest.get("HEARTBEAT")
+        return bool(heartbeat and heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)

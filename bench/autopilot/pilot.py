@@ -7,7 +7,7 @@ from geometry_msgs.msg import PoseStamped
 from link import mavlink
 from ros import BEST_EFFORT, SECOND, pose, stamp
 from simulation import TICK
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Header
 
 HEIGHT = 1.5  # m
 SETPOINT_PERIOD = 50_000  # µs
@@ -20,28 +20,37 @@ class GroundedError(Exception):
 
 class Pilot:
     def __init__(self, simulation):
-        self._simulation, self._ready, self.goal = simulation, False, None
+        self._simulation, self.ready, self.goal = simulation, False, None
+        # Takes a header, and publishes in the place of `goal`.
+        self.program = None
         # The true mission frame, in ENU: the aircraft at its first take-off.
         self.mission = None
+        self._frame = f"{simulation.flight.namespace}/mission".lstrip("/")
         self._publish = simulation.ros.publisher(PoseStamped, "mission/setpoint", 10)
         simulation.ros.subscribe(Bool, "mission/ready", self._on_ready, BEST_EFFORT)
         simulation.tickers.append(self._tick)
 
     def _on_ready(self, message):
-        self._ready = message.data
+        self.ready = message.data
 
     def _tick(self, now):
-        if self.goal and now % SETPOINT_PERIOD == 0:
-            message = PoseStamped(pose=pose(self.goal, from_yaw(0.0)))
-            message.header.stamp, message.header.frame_id = stamp(now), "mission"
-            self._publish(message)
+        if now % SETPOINT_PERIOD:
+            return
+        header = Header(stamp=stamp(now), frame_id=self._frame)
+        if self.program:
+            self.program(header)
+        elif self.goal:
+            self.send_goal(header, self.goal)
+
+    def send_goal(self, header, p):
+        self._publish(PoseStamped(header=header, pose=pose(p, from_yaw(0.0))))
 
     @property
     def position(self):
         return self.mission.from_parent(self._simulation.aircraft.p)
 
     def wait_until_ready(self):
-        if not self._simulation.wait(PATIENCE_S, until=lambda: self._ready):
+        if not self._simulation.wait(PATIENCE_S, until=lambda: self.ready):
             raise GroundedError("never ready")
 
     def take_off(self):
@@ -67,8 +76,10 @@ class Pilot:
         self.goal = (float(x), float(y), HEIGHT)
 
     def land(self):
-        simulation, self.goal = self._simulation, None
+        """The set-points go on, as a script's would."""
+        simulation = self._simulation
         self._insist(simulation.autopilot.land, lambda: not simulation.link.armed, "does not land")
+        self.goal = None
 
     def carry(self, x, y, turn_deg, duration_s=5.0):
         """Lifts the aircraft, walks it that far east and north while turning, and sets it down."""

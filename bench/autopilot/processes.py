@@ -16,10 +16,10 @@ MAX_BUSY_S = 0.5
 LISTING_PERIOD_S = 0.5
 
 
-def start(command, log):
+def start(command, log, folder=None):
     with Path(log).open("w") as file:
         words = list(map(str, command))
-        return psutil.Popen(words, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
+        return psutil.Popen(words, cwd=folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
 
 
 class _Threads:
@@ -64,7 +64,7 @@ class Nodes:
     """A launch file's nodes."""
 
     def __init__(self, file, use_sim_time="true", **arguments):
-        pairs = [f"{name}:={value}" for name, value in arguments.items()]
+        pairs = [f"{name}:={value}" for name, value in arguments.items() if value]
         command = [sys.executable, ROOT / "scripts/ros2_launch.py", file, *pairs]
         self._launch = start([*command, f"use_sim_time:={use_sim_time}"], "nodes.log")
         self._killed_at = None
@@ -74,6 +74,10 @@ class Nodes:
         for node in self._launch.children():
             node.kill()
         self._killed_at = time.monotonic()
+
+    def kill_for_good(self):
+        for process in [self._launch, *self._launch.children()]:
+            process.kill()
 
     def seconds_since_kill(self):
         """As on an idle computer: less the time that the new nodes have queued for a core."""

@@ -3,19 +3,29 @@
 PX4 sets its stamps by the agent's clock, which is the computer's. So these flights keep real time.
 """
 
+from pathlib import PurePosixPath
+
 from frames import swap_attitude, swap_world
 from processes import start
 from ros import BEST_EFFORT, BOOT
 
-AGENT_PORT = 8888  # as in px4_start.sh
+AGENT_PORT = 8888  # and up, one for each aircraft
 TIME_SYNC_S = 10
 
 
-def start_agent(binary):
-    start([binary, "udp4", "-p", AGENT_PORT], "agent.log")
+def start_agent(flight):
+    start([flight.agent, "udp4", "-p", AGENT_PORT + flight.number], "agent.log")
 
 
-def watch_feed(ros, on_pose):
+def namespace(flight):
+    return f"px4_{flight.number}" if flight.number else ""
+
+
+def topic(flight, leaf):
+    return str(PurePosixPath("/", namespace(flight), "fmu", leaf))
+
+
+def watch_feed(ros, flight, on_pose):
     """`on_pose` takes the time, and the position and attitude as ENU and FLU."""
     from px4_msgs.msg import VehicleOdometry
 
@@ -23,4 +33,6 @@ def watch_feed(ros, on_pose):
         p, R = swap_world(message.position.tolist()), swap_attitude(message.q.tolist())
         on_pose(message.timestamp_sample - BOOT, p, R)
 
-    ros.subscribe(VehicleOdometry, "fmu/in/vehicle_visual_odometry", convert, BEST_EFFORT)
+    ros.subscribe(
+        VehicleOdometry, topic(flight, "in/vehicle_visual_odometry"), convert, BEST_EFFORT
+    )

@@ -1,10 +1,11 @@
-# PX4's start-up for the simulated quadrotor: one estimator, no GPS, no radio, no logger.
+# PX4's start-up for the simulated quadrotor, with one estimator. px4.py writes flight.sh.
 . px4-alias.sh
 param select parameters.bson
 
 param set MAV_TYPE 2
 param set MAV_PROTO_VER 2
 param set COM_RC_IN_MODE 4
+param set SDLOG_MODE -1
 param set COM_CPU_MAX -1
 param set COM_RAM_MAX -1
 param set CBRK_SUPPLY_CHK 894281
@@ -30,11 +31,12 @@ rotor 1 -0.16 -0.16 0.03
 rotor 2 0.16 -0.16 -0.03
 rotor 3 -0.16 0.16 -0.03
 
-. ./parameters.sh
+. ./flight.sh
 
 dataman start
-simulator_mavlink start -t 127.0.0.1 4560
+simulator_mavlink start -t 127.0.0.1 "$SIMULATOR_PORT"
 sensors start
+manual_control start
 commander start
 ekf2 start
 pwm_out_sim start -m sim
@@ -46,10 +48,11 @@ flight_mode_manager start
 mc_pos_control start
 land_detector start multicopter
 navigator start
-mavlink start -u 14580 -o 14540 -t 127.0.0.1 -r 4000000 -m custom
+mavlink start -u "$OWN_PORT" -o "$LINK_PORT" -t 127.0.0.1 -r 4000000 -m custom
 mavlink boot_complete
-if [ -n "$WITH_DDS" ]; then
+param compare -s SDLOG_MODE -1 || logger start -b 1000 -e
+if [ -n "$AGENT_PORT" ]; then
     # Loopback only.
     param set UXRCE_DDS_PTCFG 1
-    uxrce_dds_client start -t udp -h 127.0.0.1 -p 8888
+    uxrce_dds_client start -t udp -h 127.0.0.1 -p "$AGENT_PORT" ${DDS_NAMESPACE:+-n "$DDS_NAMESPACE"}
 fi

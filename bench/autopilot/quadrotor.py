@@ -1,4 +1,4 @@
-"""A 1.5 kg quadrotor in still air over flat ground, and its IMU. ENU and FLU throughout."""
+"""A 1.5 kg quadrotor over flat ground, and its IMU. ENU and FLU throughout."""
 
 import math
 
@@ -22,7 +22,7 @@ class Quadrotor:
     def __init__(self, yaw, random):
         self.p, self.v, self.R, self.rate = ZERO, ZERO, from_yaw(yaw), ZERO
         self._acceleration, self._thrusts, self._random = ZERO, [0.0] * 4, random
-        self._hand = None
+        self.wind, self._hand = ZERO, None
 
     @property
     def speed(self):
@@ -42,7 +42,7 @@ class Quadrotor:
             for thrust, throttle in zip(self._thrusts, throttles, strict=True)
         ]
         lift = rotate(self.R, (0.0, 0.0, sum(self._thrusts) / MASS))
-        acceleration = add(add(GRAVITY, lift), self.v, -DRAG)
+        acceleration = add(add(GRAVITY, lift), sub(self.v, self.wind), -DRAG)
         if self._hand:
             velocity, self.rate = self._hand
             acceleration = add(ZERO, sub(velocity, self.v), 1 / GROUND_LAG)

@@ -1,15 +1,16 @@
 """What truly happened, and what the autopilot was fed.
 
-`trace.csv` holds both at 10 Hz, and `status.log` what the alignment node said.
+`trace.csv` holds both at 10 Hz, and `status.log` what the nodes said.
 """
 
 import csv
 import math
+import re
 from itertools import pairwise
 from pathlib import Path
 
 import px4_dds
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from frames import LevelFrame, degrees_between, swap_world, yaw_of
 from nav_msgs.msg import Odometry
 from ros import BEST_EFFORT, SECOND, time_of, wxyz, xyz
@@ -25,13 +26,15 @@ class Recorder:
         self._autopilot_yaw = math.nan
         # What each status has said of whether the autopilot follows us.
         self.verdicts = []
+        # The warnings while armed, and the newest of everything that the nodes say.
+        self.warnings, self.said = {}, {}
         self._statuses = Path("status.log").open("w", buffering=1)  # noqa: SIM115
         self._trace = csv.writer(Path("trace.csv").open("w", buffering=1))  # noqa: SIM115
         names = [f"{who}_{name}" for who in ("true", "autopilot", "fed") for name in COLUMNS]
         self._trace.writerow(["time_s", "armed", "mode", *names])
         simulation.ros.subscribe(Odometry, "mavros/odometry/out", self._on_feed, BEST_EFFORT)
-        if simulation.agent:
-            px4_dds.watch_feed(simulation.ros, lambda *fed: self._fed.append(fed))
+        if (flight := simulation.flight).agent:
+            px4_dds.watch_feed(simulation.ros, flight, lambda *fed: self._fed.append(fed))
         simulation.ros.subscribe(Imu, "mavros/imu/data", self._on_attitude, BEST_EFFORT)
         simulation.ros.subscribe(DiagnosticArray, "/diagnostics", self._on_statuses, 100)
         simulation.tickers.append(self._tick)
@@ -39,10 +42,13 @@ class Recorder:
     def _on_statuses(self, message):
         for status in message.status:
             values = {pair.key: pair.value for pair in status.values}
+            self.said[status.name] = values | {"": status.message}
+            time_s, link = self._simulation.now / SECOND, self._simulation.link
+            print(time_s, status.name, status.message, values, sep=" | ", file=self._statuses)
             if verdict := values.get("autopilot follows"):
                 self.verdicts.append(verdict)
-                said = verdict, values.get("autopilot differs by"), status.message
-                print(self._simulation.now / SECOND, *said, sep=" | ", file=self._statuses)
+            if status.level != DiagnosticStatus.OK and link.armed:
+                self.warnings.setdefault(re.sub(r"[\d.]+", "", status.message), status.message)
 
     def _on_feed(self, message):
         p, R = xyz(message.pose.pose.position), wxyz(message.pose.pose.orientation)
@@ -66,10 +72,6 @@ class Recorder:
         mode = link.latest["HEARTBEAT"].custom_mode
         self._trace.writerow([now / SECOND, int(link.armed), f"{mode:#x}", *numbers])
 
-    def complaints(self):
-        """Each way in which the autopilot was said not to follow us."""
-        return sorted({text for text in self.verdicts if text.startswith(("no:", "it sends no"))})
-
     def positions(self, since):
         return [p for time, (p, _) in self._truth.items() if time >= since]
 
@@ -83,8 +85,15 @@ class Recorder:
         times = [since, *(time for time, *_ in self._fed if time > since), self._simulation.now]
         return max(later - earlier for earlier, later in pairwise(times)) / SECOND
 
+    def back_s(self, since):
+        """How long after that moment the feed's next pose was taken."""
+        return next(((time - since) / SECOND for time, *_ in self._fed if time >= since), math.inf)
+
     def frame_shift_m(self, since):
         """How far the last fed position is from the truth, in the frame that was fed then."""
         before, last = [fed for fed in self._fed if fed[0] <= since][-1], self._fed[-1]
-        frame = LevelFrame.between(*self._truth[before[0]], *before[1:])
-        return math.dist(frame.to_parent(last[1]), self._truth[last[0]][0])
+        frame = LevelFrame.between(*self._truth_at(before[0]), *before[1:])
+        return math.dist(frame.to_parent(last[1]), self._truth_at(last[0])[0])
+
+    def _truth_at(self, time):
+        return self._truth[min(self._truth, key=lambda other: abs(other - time))]

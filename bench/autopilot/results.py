@@ -14,7 +14,18 @@ class Flight(NamedTuple):
     feed: str
     case: str
     heading_deg: int
-    agent: str | None = None
+    agent: str | None
+    wind: float
+    gnss: bool
+    radio: bool
+    by_hand: bool
+    settings: dict
+    number: int = 0
+    """Tells aircraft on one network apart. 0 flies alone."""
+
+    @property
+    def namespace(self):
+        return f"uav{self.number}" if self.number else ""
 
     @property
     def yaw(self):
@@ -32,7 +43,9 @@ class Result(NamedTuple):
     turn_deg: float | None = None
     silence_s: float | None = None
     frame_shift_m: float | None = None
-    complaints: Sequence[str] = ()
+    stopped_m: float | None = None
+    back_s: float | None = None
+    warnings: Sequence[str] = ()
 
 
 MEASURES = {
@@ -40,6 +53,8 @@ MEASURES = {
     "turn_deg": ("Turn, °", ".0f"),
     "silence_s": ("Feed silent, s", ".1f"),
     "frame_shift_m": ("Fed frame moved, m", ".2f"),
+    "stopped_m": ("Stopped at, m", ".1f"),
+    "back_s": ("Back after, s", ".1f"),
 }
 
 
@@ -49,13 +64,13 @@ def table(flown):
     for flight, result in flown:
         groups[flight.autopilot, result.case, flight.feed].append(result)
     titles = [title for title, _ in MEASURES.values()]
-    rows = [["Autopilot", "Case", "Feed", *titles, "Ends", "Said not to follow"]]
+    rows = [["Autopilot", "Case", "Feed", *titles, "Ends", "Warned"]]
     rows.append(["---"] * len(rows[0]))
     for key, results in groups.items():
         worst = [_worst(results, name, style) for name, (_, style) in MEASURES.items()]
         endings = _counted(result.ending for result in results)
-        complaints = _counted(text for result in results for text in result.complaints)
-        rows.append([*key, *worst, endings, complaints])
+        warned = sum(bool(result.warnings) for result in results)
+        rows.append([*key, *worst, endings, f"{warned} of {len(results)}"])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -45,9 +45,10 @@ def pose(p, q):
 
 
 class Ros:
-    def __init__(self):
+    def __init__(self, namespace):
         rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
-        self._node, self._subscriptions = rclpy.create_node("simulation"), []
+        self._node = rclpy.create_node("simulation", namespace=namespace)
+        self._subscriptions, self._services = [], []
         self._publish_clock = self.publisher(Clock, "/clock", BEST_EFFORT)
 
     def publisher(self, kind, topic, qos):
@@ -56,13 +57,16 @@ class Ros:
     def subscribe(self, kind, topic, callback, qos):
         self._subscriptions.append(self._node.create_subscription(kind, topic, callback, qos))
 
+    def serve(self, kind, name, answer):
+        self._services.append(self._node.create_service(kind, name, answer))
+
     def trigger(self, service):
         """Returns a function that calls it, and does not wait for the answer."""
         client = self._node.create_client(Trigger, service)
         return lambda: client.call_async(Trigger.Request())
 
     def has_subscriber(self, topic):
-        return self._node.count_subscribers(topic) > 0
+        return self._node.count_subscribers(self._node.resolve_topic_name(topic)) > 0
 
     def set_clock(self, time_us):
         self._publish_clock(Clock(clock=stamp(time_us)))
@@ -72,3 +76,7 @@ class Ros:
         for subscription in self._subscriptions:
             while taken := subscription.handle.take_message(subscription.msg_type, False):
                 subscription.callback(taken[0])
+        for service in self._services:
+            request, header = service.handle.service_take_request(service.srv_type.Request)
+            if header:
+                service.send_response(service.callback(request), header)

@@ -8,15 +8,18 @@ from pathlib import Path
 from random import Random
 
 import px4_dds
+import yaml
 from ardupilot import ArduPilot
+from frames import LevelFrame
 from link import TARGET, Link, mavlink
-from mavros import Mavros
+from mavros import HAS_MESSAGES, Mavros
 from parameters import confirm_parameters
-from processes import PATIENCE_S, Nodes, wait_until_idle
+from processes import PATIENCE_S, ROOT, Nodes, wait_until_idle
 from px4 import Px4
 from quadrotor import Quadrotor
 from ros import BOOT, SECOND, Ros
 from vins import Vins
+from wind import Wind
 
 HERE = Path(__file__).resolve().parent
 TICK = 10_000  # µs between exchanges with ROS
@@ -26,32 +29,60 @@ MAX_SPEED = 3
 RESTART = 5 * SECOND
 MAX_LAG_S = 0.25
 AUTOPILOTS = {"px4": Px4, "ardupilot": ArduPilot}
+# VINS on the flight controller's IMU.
+RIG = {
+    "vins.topic": "odometry",
+    "vins.config": str(ROOT / "config/calibration/forward_camera_on_flight_imu.yaml"),
+    "mount.from_vins": True,
+    "camera_imu.topic": "",
+}
+BACKUP_WORLD = LevelFrame((5.0, -3.0, -1.0), 1.2)
+# What the nodes ask MAVROS for, beside the autopilot's `STREAMS`.
+WITNESS_STREAMS = (("SCALED_PRESSURE", 10), ("GPS_RAW_INT", 5), ("EXTENDED_SYS_STATE", 5))
+
+
+def our_nodes(flight):
+    link = {"autopilot.feed": "mavros"}
+    if flight.agent:
+        link = {
+            "autopilot.feed": "px4",
+            "attitude.topic": px4_dds.topic(flight, "out/vehicle_attitude"),
+            "flight_imu.topic": px4_dds.topic(flight, "out/sensor_combined"),
+        }
+    file = Path("aircraft.yaml").absolute()
+    file.write_text(yaml.dump({"/**": {"ros__parameters": RIG | link | flight.settings}}))
+    sim_time = "false" if flight.agent else "true"
+    return Nodes("mission.launch.py", sim_time, params=file, namespace=flight.namespace)
+
+
 FEEDS = {
-    "ours": lambda: Nodes("mission.launch.py", params=HERE / "aircraft.yaml"),
-    "dds": lambda: Nodes("mission.launch.py", "false", params=HERE / "aircraft_dds.yaml"),
-    "plain": lambda: Nodes(HERE / "bridge.launch.py", aligned="false"),
-    "aligned": lambda: Nodes(HERE / "bridge.launch.py", aligned="true"),
+    "ours": our_nodes,
+    "dds": our_nodes,
+    "plain": lambda _: Nodes(HERE / "bridge.launch.py", aligned="false"),
+    "aligned": lambda _: Nodes(HERE / "bridge.launch.py", aligned="true"),
 }
 
 
 class Simulation:
     def __init__(self, flight):
         random, self.now, self._killed_at = Random(flight.heading_deg), 0, None
-        self.ros, self.link, self._throttles = Ros(), Link(), [0.0] * 4
-        self.agent = flight.agent
+        self.ros, self.link, self._throttles = Ros(flight.namespace), Link(), [0.0] * 4
+        self.flight, kind = flight, AUTOPILOTS[flight.autopilot]
+        # Its own random numbers, so that every feed meets the same gusts.
+        self._wind = Wind(flight.wind, Random(flight.heading_deg))
         # True if a restart ran ahead of the flight, and so seemed quicker than it is.
         self.fell_behind = False
         self.aircraft = Quadrotor(flight.yaw, random)
         self.vins = Vins(self.ros, self.aircraft, random)
-        mavros = Mavros(self.ros, self.link, getattr(mavlink, f"MAV_FRAME_{flight.pose_frame}"))
-        self.tickers = [mavros.tick, self.vins.tick]
-        self._nodes = FEEDS[flight.feed]()
+        pose_frame = getattr(mavlink, f"MAV_FRAME_{flight.pose_frame}")
+        self.mavros = Mavros(self.ros, self.link, pose_frame, kind.value_of)
+        self.tickers = [self.mavros.tick, self.vins.tick]
+        self.nodes = FEEDS[flight.feed](flight)
         give_up = time.monotonic() + PATIENCE_S
         while not self.ros.has_subscriber("odometry"):
             assert time.monotonic() < give_up, "the nodes did not start; see nodes.log"
             time.sleep(0.1)
-        kind = AUTOPILOTS[flight.autopilot]
-        self.autopilot = kind(flight.binary, flight.parameters, self.link, random)
+        self.autopilot = kind(flight, self.link, random)
 
     def boot(self):
         """As on an aircraft, the autopilot is up before VINS."""
@@ -59,25 +90,33 @@ class Simulation:
         assert booted, "the autopilot did not start; see autopilot.log"
         self.autopilot.prepare(self.wait)
         confirm_parameters(self.autopilot.parameters, self._read_parameter)
-        if self.agent:
+        self.link.mav.param_request_list_send(*TARGET)
+        flight = self.flight
+        if flight.agent:
             self.wait(PATIENCE_S, until=lambda: self._behind_real_time_s() < TICK / SECOND)
-            px4_dds.start_agent(self.agent)
+            px4_dds.start_agent(flight)
             self.wait(px4_dds.TIME_SYNC_S)
+        elif flight.by_hand or flight.feed != "ours" or not HAS_MESSAGES:
+            for kind, hz in self.autopilot.STREAMS + WITNESS_STREAMS:
+                self.link.stream(kind, hz)
+                self.wait(0.1)
+        self.wait(3)
         self.vins.restart()
+        if topic := flight.settings.get("backup.topic"):
+            backup = Vins(self.ros, self.aircraft, Random(0), topic)
+            backup.start_in(BACKUP_WORLD)
+            self.tickers.append(backup.tick)
         self.wait(4)
         self.autopilot.set_origin()
 
     def _read_parameter(self, name):
-        def answered():
-            return getattr(self.link.latest.get("PARAM_VALUE"), "param_id", None) == name
-
         self.link.mav.param_request_read_send(*TARGET, name.encode(), -1)
-        if not self.wait(5, until=answered):
+        if not self.wait(5, until=lambda: name in self.link.parameters):
             return None
-        return self.autopilot.value_of(self.link.latest["PARAM_VALUE"])
+        return self.autopilot.value_of(self.link.parameters[name])
 
     def kill_nodes(self):
-        self._nodes.kill()
+        self.nodes.kill()
         self._killed_at = self.now
 
     def wait(self, seconds, until=lambda: False):
@@ -89,15 +128,18 @@ class Simulation:
 
     def _tick(self):
         earliest_end, step = time.monotonic() + TICK / SECOND / MAX_SPEED, self.autopilot.STEP
+        if self.aircraft.p[2] > 0:
+            self.aircraft.wind = self._wind.step(TICK / SECOND)
         for _ in range(TICK // step):
             self.now += step
             self.aircraft.step(self._throttles, step / SECOND)
             self._throttles = self.autopilot.exchange(self.now, self.aircraft)
-        self.ros.set_clock(self.now)
+        if not self.flight.agent:
+            self.ros.set_clock(self.now)
         for tick in self.tickers:
             tick(self.now)
         time.sleep(max(earliest_end - time.monotonic(), 0))
-        if self.agent:
+        if self.flight.agent:
             self._keep_real_time()
         elif self._killed_at and self.now - self._killed_at < RESTART:
             self._keep_pace_with_restart()
@@ -114,6 +156,6 @@ class Simulation:
 
     def _keep_pace_with_restart(self):
         flown_s = (self.now - self._killed_at) / SECOND
-        while (lag_s := self._nodes.seconds_since_kill() - flown_s) < 0:
+        while (lag_s := self.nodes.seconds_since_kill() - flown_s) < 0:
             time.sleep(0.002)
         self.fell_behind |= lag_s > MAX_LAG_S

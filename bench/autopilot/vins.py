@@ -10,15 +10,15 @@ from ros import SECOND, pose, stamp, vector
 PERIOD, LATENCY = 50_000, 60_000  # µs
 POSITION_NOISE, ANGLE_NOISE, VELOCITY_NOISE = 0.001, 0.0005, 0.01  # m, rad, m/s
 JUMP = (0.0, 3.0, 0.0)  # m
-RUNAWAY = (0.0, 2.0, 0.0)  # m/s²
 
 
 class Vins:
-    def __init__(self, ros, aircraft, random):
-        self._publish = ros.publisher(Odometry, "odometry", 1000)
+    def __init__(self, ros, aircraft, random, topic="odometry"):
+        self._publish = ros.publisher(Odometry, topic, 1000)
         self._aircraft, self._random, self._solving = aircraft, random, deque()
         self._now, self._silent_until = 0, math.inf
         self._world, self._offset, self._runaway_since = None, ZERO, math.inf
+        self._runaway = ZERO
 
     def stall(self, seconds=1):
         self._silent_until = self._now + seconds * SECOND
@@ -28,11 +28,15 @@ class Vins:
         self.stall(seconds)
         self._world, self._offset, self._runaway_since = None, ZERO, math.inf
 
+    def start_in(self, world):
+        self.restart()
+        self._world = world
+
     def jump(self):
         self._offset = add(self._offset, JUMP)
 
-    def run_away(self):
-        self._runaway_since = self._now
+    def run_away(self, acceleration):
+        self._runaway_since, self._runaway = self._now, acceleration
 
     def die(self):
         self._silent_until = math.inf
@@ -49,8 +53,9 @@ class Vins:
         self._world = self._world or LevelFrame(aircraft.p, yaw_of(aircraft.R))
         R_WE = inverse(self._world.R)
         astray_s = max(self._now - self._runaway_since, 0) / SECOND
-        p = add(add(self._world.from_parent(aircraft.p), self._offset), RUNAWAY, astray_s**2 / 2)
-        v = add(rotate(R_WE, aircraft.v), RUNAWAY, astray_s)
+        p = add(self._world.from_parent(aircraft.p), self._offset)
+        p = add(p, self._runaway, astray_s**2 / 2)
+        v = add(rotate(R_WE, aircraft.v), self._runaway, astray_s)
         tremor = from_rotation_vector(self._noisy(ZERO, ANGLE_NOISE))
         R = multiply(multiply(R_WE, aircraft.R), tremor)
         message = Odometry(child_frame_id="world")
