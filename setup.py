@@ -50,6 +50,7 @@ setup(
             f"mission_nodes = {NAME}.nodes.mission:mission_nodes",
             f"alignment_node = {NAME}.nodes.mission:alignment_node",
             f"imu_node = {NAME}.nodes.mission:imu_node",
+            f"cloud_node = {NAME}.nodes.mission:cloud_node",
             f"pico_node = {NAME}.nodes.pico:main",
             f"static_tf_node = {NAME}.nodes.static_tf:main",
             f"bag_player = {NAME}.player:main",

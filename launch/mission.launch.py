@@ -6,6 +6,7 @@ from typing import Any
 from launch import LaunchContext, LaunchDescription
 
 from vins_mission_tf.chains.aircraft import mission_chains
+from vins_mission_tf.chains.cloud import CloudChain
 from vins_mission_tf.errors import InputError
 from vins_mission_tf.nodes.launching import Launch, describe
 from vins_mission_tf.nodes.respawn import Respawn
@@ -24,11 +25,14 @@ def _actions(launch: Launch) -> list[Any]:
         for port in chain.outputs:
             if not port.optional:
                 message_class(port.msgtype)
-    respawn = Respawn("mission_nodes") if launch.flag("respawn") else None
     overrides = {"tf.static": "mount"}
     if bag or not launch.flag("record"):
         overrides["record.folder"] = ""
-    nodes = [launch.node("mission_nodes", overrides, on_exit=respawn)]
+    programs = ["mission_nodes"]
+    if settings.cloud.topic:
+        programs.append(CloudChain(settings).name)
+    respawn = launch.flag("respawn")
+    nodes = [launch.node(p, overrides, on_exit=Respawn(p) if respawn else None) for p in programs]
     if bag:
         path = str(Path(bag).expanduser())
         nodes.append(launch.node("bag_player", arguments=[path], on_exit=_fail_with_player))

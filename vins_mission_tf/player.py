@@ -44,12 +44,13 @@ class Player:
         except ModuleNotFoundError as error:
             raise InputError(f"this bag needs {missing_package(error)}") from None
         host = ReplayHost(mission_chains(settings))
-        self._reader_names = {chain.name for chain in host.chains}
+        self._reader_names = {"cloud_node", *(chain.name for chain in host.chains)}
+        cloud = {settings.resolve(settings.cloud.topic)} & recording.topics.keys()
         self._publishers = {
             topic: node.create_publisher(
                 message_class(recording.topics[topic]), topic, qos(Delivery.RELIABLE, QUEUE_DEPTH)
             )
-            for topic in host.receivers(recording)
+            for topic in [*host.receivers(recording), *cloud]
         }
         self._clock = node.create_publisher(message_class("rosgraph_msgs/msg/Clock"), "/clock", 10)
         steps = self._play()

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Any, Generic, Protocol, TypeVar
 
 from .clocks import ComputerClock, TopicClock
 from .errors import MessageError
 from .samples import SECOND
+
+# When a reader falls behind, DDS drops the oldest beyond this many messages.
+INPUT_DEPTH, OUTPUT_DEPTH = 100, 20
 
 S = TypeVar("S")
 
@@ -23,9 +26,11 @@ class Stamped(Protocol):
 T = TypeVar("T", bound=Stamped)
 
 
-class Delivery(Enum):
-    RELIABLE = auto()
+class Delivery(IntEnum):
+    """Each promises more than the one before. An input gets what all of its publishers offer."""
+
     BEST_EFFORT = auto()
+    RELIABLE = auto()
     LATCHED = auto()
 
 
@@ -48,6 +53,7 @@ class Output(Generic[S]):
     optional: bool = False
     send: Callable[[S], None] = _discard
     wanted: Callable[[], bool] = lambda: True
+    depth: int = OUTPUT_DEPTH
 
 
 OnReply = Callable[[Any, int], None]
@@ -88,6 +94,7 @@ class Input(Generic[S]):
     urgent: bool = True
     delivery: Delivery = Delivery.BEST_EFFORT
     optional: bool = False
+    depth: int = INPUT_DEPTH
 
     accepted: int = 0
     drops: Counter[str] = field(default_factory=Counter)

@@ -29,6 +29,33 @@ class Odometry(NamedTuple):
     twist_covariance: Covariance | None = None
 
 
+class FramedPose(NamedTuple):
+    """An odometry's pose, with the frames that its message names."""
+
+    stamp: int
+    pose: Pose
+    world: str
+    child: str
+
+
+class Field(NamedTuple):
+    """Where the first point's value is in a cloud's `body`, and its numpy type."""
+
+    offset: int
+    dtype: str
+
+
+class Cloud(NamedTuple):
+    """`body` is the message after its header. `strides` are the bytes of a row and of a point."""
+
+    stamp: int
+    frame: str
+    body: memoryview
+    shape: tuple[int, int]
+    strides: tuple[int, int]
+    fields: Mapping[str, Field]
+
+
 class Attitude(NamedTuple):
     """`R_AB`: the FLU aircraft in ENU. Only PX4 counts its resets and gives the last one's yaw."""
 

@@ -12,8 +12,8 @@ import rclpy
 from scenarios import SCENARIOS, TYPES
 
 from vins_mission_tf.nodes.loop import Loop
-from vins_mission_tf.nodes.topics import INPUT_DEPTH, OUTPUT_DEPTH, message_class, qos
-from vins_mission_tf.ports import Delivery
+from vins_mission_tf.nodes.topics import message_class, qos
+from vins_mission_tf.ports import INPUT_DEPTH, OUTPUT_DEPTH, Delivery
 
 rclpy.init()
 node = rclpy.create_node("pass_through")

@@ -19,9 +19,9 @@ from rclpy.serialization import serialize_message
 from rclpy.subscription import Subscription
 from rosgraph_msgs.msg import Clock
 
-from ..ports import Delivery
+from ..ports import INPUT_DEPTH, Delivery
 from ..samples import SECOND
-from .topics import INPUT_DEPTH, qos
+from .topics import qos
 
 BINDINGS = "rclpy.impl.implementation_singleton"
 MAX_BATCH = 200  # messages; bounds the time that one flooded topic keeps the others waiting

@@ -1,5 +1,6 @@
-"""The aircraft's programs. `mission_nodes` runs all of its nodes in one process."""
+"""The aircraft's programs. `mission_nodes` runs all of its nodes but the cloud's in one process."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 
 from rclpy.node import Node
@@ -7,6 +8,7 @@ from rclpy.node import Node
 from ..chains.aircraft import mission_chains
 from ..chains.alignment import AlignmentChain
 from ..chains.chain import Chain
+from ..chains.cloud import CloudChain
 from ..chains.imu import ImuChain
 from ..settings import Settings
 from .host import Host
@@ -17,6 +19,7 @@ from .sole_publisher import SolePublisher
 from .static_tf import broadcast
 
 ALIGNMENT, IMU, STATIC_TF = "alignment_node", "imu_node", "static_tf_node"
+CLOUD_NICENESS = 5  # on a busy computer, the pose goes first
 
 
 def alignment_node() -> int:
@@ -27,6 +30,13 @@ def alignment_node() -> int:
 
 def imu_node() -> int:
     return run_node(IMU, lambda node, settings, loop: _host([ImuChain(settings)], [node], loop))
+
+
+def cloud_node() -> int:
+    os.nice(CLOUD_NICENESS)
+    return run_node(
+        "cloud_node", lambda node, settings, loop: _host([CloudChain(settings)], [node], loop)
+    )
 
 
 def mission_nodes() -> int:

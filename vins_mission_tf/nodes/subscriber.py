@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
 from .. import wire
@@ -17,14 +17,12 @@ from .exceptions import ExceptionGuard
 from .executors import Urgency
 from .loop import Loop
 from .recorder.tap import Recorder
-from .topics import INPUT_DEPTH, message_class, qos
+from .topics import message_class, qos
 
 DISCOVERY_PERIOD_NS = SECOND // 10
 # Just after a start, which may be a restart in flight, publishers are looked for more often.
 START_NS, START_DISCOVERY_PERIOD_NS = 2 * SECOND, SECOND // 100
 REVIEW_PERIOD_NS = SECOND
-# /tf_static has many publishers, and the last message of each must be kept.
-LATCHED = QoSProfile(depth=INPUT_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 Receiver = tuple[Callable[[bytes, int], None], Callable[[Exception], None]]
 """What takes a message's bytes and its receipt time, and what takes its exception."""
@@ -42,7 +40,7 @@ class InputTopic:
         self._remapped = node.resolve_topic_name(topic)
         self._count_publishers = loop.executor.publisher_counter(node, self._remapped)
         self._subscription: Subscription | None = None
-        self._latched = False
+        self._delivery = Delivery.BEST_EFFORT
         self._unreadable: set[bytes] = set()
         """The identities of publishers whose type we cannot read."""
         self.wanted_soon = False
@@ -57,30 +55,31 @@ class InputTopic:
             return
         for publisher in (found := self._node.get_publishers_info_by_topic(self._remapped)):
             if not self._subscription and bytes(publisher.endpoint_gid) not in self._unreadable:
-                self._subscribe(publisher, all(map(_latches, found)))
+                self._subscribe(publisher, min(map(_offered, found)))
 
     def review(self) -> None:
         count = self._count_publishers()
         for port in self._ports:
             port.publishers = count
-        # A latched subscription would never hear a later publisher that does not latch.
-        if self._latched:
+        # A subscription never hears a later publisher that offers less than it asks for.
+        if self._delivery is not Delivery.BEST_EFFORT:
             publishers = self._node.get_publishers_info_by_topic(self._remapped)
-            if not all(map(_latches, publishers)):
+            if any(_offered(publisher) < self._delivery for publisher in publishers):
                 self._node.destroy_subscription(self._subscription)
-                self._subscription, self._latched = None, False
+                self._subscription, self._delivery = None, Delivery.BEST_EFFORT
         if count:
             self.discover()
 
-    def _subscribe(self, publisher: Any, all_latch: bool) -> None:
+    def _subscribe(self, publisher: Any, offered: Delivery) -> None:
         msgtype, ports = publisher.topic_type, self._ports
         receivers, now = self._receivers(msgtype), self._now
         if not receivers:
             self._unreadable.add(bytes(publisher.endpoint_gid))
             self.wanted_soon = False
             return
-        wants_latched = all(port.delivery is Delivery.LATCHED for port in ports)
-        tap = self._recorder and self._recorder.tap(self._topic, msgtype, wants_latched)
+        wanted = min(port.delivery for port in ports)
+        latched = wanted is Delivery.LATCHED
+        tap = self._recorder and self._recorder.tap(self._topic, msgtype, latched)
 
         def on_message(raw: bytes) -> None:
             if receipt := now():
@@ -92,10 +91,10 @@ class InputTopic:
                     except Exception as error:
                         report(error)
 
-        self._latched = wants_latched and all_latch
-        inertial = all(port.kind in (Imu, Attitude) for port in ports)
-        depth = self._loop.executor.inertial_depth if inertial else INPUT_DEPTH
-        profile = LATCHED if self._latched else qos(Delivery.BEST_EFFORT, depth)
+        self._delivery, depth = min(wanted, offered), max(port.depth for port in ports)
+        if all(port.kind in (Imu, Attitude) for port in ports):
+            depth = self._loop.executor.inertial_depth
+        profile = qos(self._delivery, depth)
         self._subscription = self._node.create_subscription(
             message_class(msgtype), self._topic, on_message, profile, raw=True
         )
@@ -146,9 +145,9 @@ def keep_subscribed(loop: Loop, topics: Sequence[InputTopic]) -> None:
     loop.every(REVIEW_PERIOD_NS, review)
 
 
-def _latches(publisher: Any) -> bool:
+def _offered(publisher: Any) -> Delivery:
     profile = publisher.qos_profile
-    return bool(
-        profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
-        and profile.reliability == ReliabilityPolicy.RELIABLE
-    )
+    if profile.reliability != ReliabilityPolicy.RELIABLE:
+        return Delivery.BEST_EFFORT
+    latched = profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+    return Delivery.LATCHED if latched else Delivery.RELIABLE

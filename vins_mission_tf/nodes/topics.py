@@ -10,14 +10,10 @@ from rosidl_runtime_py.utilities import get_interface
 from ..errors import InputError
 from ..ports import Delivery
 
-# When a node falls behind, DDS drops the oldest input beyond this many messages.
-INPUT_DEPTH = 100
-OUTPUT_DEPTH = 20
-
 
 def qos(delivery: Delivery, depth: int) -> QoSProfile:
     if delivery is Delivery.LATCHED:
-        return QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     if delivery is Delivery.BEST_EFFORT:
         return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
     return QoSProfile(depth=depth)

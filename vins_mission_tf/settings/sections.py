@@ -7,7 +7,14 @@ from pathlib import Path
 
 from ..errors import InputError
 
-NODES = ("alignment_node", "imu_node", "pico_node", "static_tf_node", "carla_static_tf_node")
+NODES = (
+    "alignment_node",
+    "imu_node",
+    "cloud_node",
+    "pico_node",
+    "static_tf_node",
+    "carla_static_tf_node",
+)
 EVERY_NODE = "/**"
 
 

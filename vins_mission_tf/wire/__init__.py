@@ -7,11 +7,16 @@ from typing import Any
 
 from ..errors import InputError, MessageError
 from ..ports import Input, Output
-from . import decode, encode, pico, px4, slow, witnesses
+from . import cloud, decode, encode, pico, px4, slow, witnesses
 from .slow import MessageLibrary
 
-DECODERS: decode.Decoders = {**decode.DECODERS, **witnesses.DECODERS, **pico.DECODERS}
-ENCODERS: encode.Encoders = {**encode.ENCODERS, **px4.ENCODERS, **pico.ENCODERS}
+DECODERS: decode.Decoders = {
+    **decode.DECODERS,
+    **cloud.DECODERS,
+    **witnesses.DECODERS,
+    **pico.DECODERS,
+}
+ENCODERS: encode.Encoders = {**encode.ENCODERS, **cloud.ENCODERS, **px4.ENCODERS, **pico.ENCODERS}
 
 
 def receiver(port: Input[Any], msgtype: str, *twins: Input[Any]) -> Callable[[bytes, int], None]:

@@ -43,6 +43,12 @@ def skip_string(raw: bytes, offset: int) -> int:
     return offset + 4 + length
 
 
+def read_string(raw: bytes, offset: int) -> tuple[str, int]:
+    """The text, and the offset at which it ends."""
+    end = skip_string(raw, offset)
+    return raw[align(offset, 4) + _LENGTH.size : end - 1].decode(errors="replace"), end
+
+
 def check_finite(length: float) -> None:
     """Takes the `hypot` of the values to be checked, which one NaN or infinity spoils."""
     if not length < MAX_MAGNITUDE:
