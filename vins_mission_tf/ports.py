@@ -43,7 +43,7 @@ class Output(Generic[S]):
     """A topic to publish. `frames` are the names that its encoder puts in every message.
 
     The host sets `send`, and `wanted`, which is false while nobody listens. An `optional` topic is
-    left out where its message package is not installed.
+    left out where its message package is not installed, and `trouble` then says so.
     """
 
     topic: str
@@ -51,6 +51,7 @@ class Output(Generic[S]):
     frames: tuple[str, ...] = ()
     delivery: Delivery = Delivery.RELIABLE
     optional: bool = False
+    trouble: str = ""
     send: Callable[[S], None] = _discard
     wanted: Callable[[], bool] = lambda: True
     depth: int = OUTPUT_DEPTH

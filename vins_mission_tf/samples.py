@@ -90,6 +90,12 @@ class Landed(NamedTuple):
     landed: bool | None
 
 
+class RoundTrip(NamedTuple):
+    """Of one of MAVROS's requests for the autopilot's time."""
+
+    seconds: float
+
+
 class Pressure(NamedTuple):
     """Static pressure. The unit varies with the link, and only ratios are used."""
 
@@ -135,11 +141,22 @@ class AutopilotPose(NamedTuple):
 
 
 class Setpoint(NamedTuple):
-    """Where the aircraft should go, in the frame that the message names."""
+    """What the aircraft should do. What is None is left to the autopilot."""
+
+    stamp: int
+    p: Vector | None = None
+    R: Rotation | None = None
+    v: Vector | None = None
+    a: Vector | None = None
+    yaw_rate: float | None = None
+
+
+class Command(NamedTuple):
+    """A user's set-points in the frame named. Their own stamps count from any start."""
 
     stamp: int
     frame: str
-    pose: Pose
+    points: Sequence[Setpoint]
 
 
 class Twist(NamedTuple):
@@ -231,6 +248,7 @@ class EventKind(str, Enum):
     LOST = "lost"
     CLOCK = "clock"
     WARNING = "warning"
+    AUTOPILOT_JUMP = "autopilot_jump"
     HEADING_JUMP = "heading_jump"
     REBOOT = "reboot"
 

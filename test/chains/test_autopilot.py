@@ -1,16 +1,15 @@
-"""The link's topics, set-points, and whether the autopilot follows us."""
+"""The link's topics, and whether the autopilot follows us."""
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
-from support.autopilot import MAVROS_GOAL, arming, frames_of, local_poses, setpoints
+from support.autopilot import arming, local_poses
 from support.run import Run
-from support.scene import Scene, ease, held, move, part, rpy, seconds, stamp, without
+from support.scene import Scene, ease, move, part, rpy, seconds, stamp
 from vins_mission_tf.chains.autopilot import Following
 from vins_mission_tf.chains.autopilot.following import FollowingWatch
 from vins_mission_tf.geometry import Pose
-from vins_mission_tf.samples import Arming, Level
+from vins_mission_tf.samples import Level
 from vins_mission_tf.settings import load_settings
 from vins_mission_tf.settings.link import AutopilotLink
 
@@ -43,81 +42,6 @@ def test_the_links_arming_topic_bars_a_latch_without_being_named():
     run = Run(scene.settings()).feed(scene.streams() | arming((0, True)))
     assert not run.sent["odometry"]
     assert "is armed" in run.status().message
-
-
-def goals(run):
-    return [(*goal.pose.p, goal.pose.R.rpy_deg()[2]) for goal in run.sent[MAVROS_GOAL]]
-
-
-@pytest.mark.parametrize("feed", ["mavros", "none"])
-def test_one_setpoint_out_for_one_in_and_none_before_there_is_a_frame(feed):
-    # The nose points north-west, 5 m east of the autopilot's origin.
-    scene = Scene(attitude=held(yaw=135), duration=4)
-    data = scene.streams() | local_poses(scene, lambda t: np.add(scene.position(t), (5, 0, 0)))
-    data |= setpoints([0.5, 2, 2.01, 3], (2**0.5, 0, 1), yaw=20)
-    run = Run(scene.settings(autopilot__feed=feed), "alignment_node").feed(data)
-    assert_allclose(goals(run), [(4, 1, 1, 155)] * 3, atol=1e-6)
-    tf = run.sent["/tf_static" if feed == "mavros" else "/tf"][-1]
-    assert_allclose(frames_of(tf)["mission", "autopilot"].apply((4, 1, 1)), (2**0.5, 0, 1), 0, 1e-6)
-
-
-def test_px4_gets_setpoints_only_in_offboard_but_can_always_enter_it():
-    scene = Scene(duration=10)
-    modes = [(stamp(t), Arming(True, True, offboard=t in (3, 5))) for t in (2, 3, 4, 5)]
-    data = scene.streams() | setpoints([1.5, 2.5, 3.5, 4.5, 5.5, 9], (1, 2, 3))
-    data["/fmu/out/vehicle_control_mode"] = modes
-    run = Run(scene.settings(autopilot__feed="px4", autopilot__armed_topic="")).feed(data)
-    assert len(run.sent["/fmu/in/offboard_control_mode"]) == 6
-    sent = run.sent["/fmu/in/trajectory_setpoint"]
-    assert_allclose([(seconds(t), *pose.p) for t, pose in sent], [(3.5, 1, 2, 3), (5.5, 1, 2, 3)])
-
-
-def test_after_a_latch_in_the_air_old_waypoints_wait_for_a_pause():
-    scene = Scene(position=move((3, 0, 1), 2, 5), duration=25, sensors=("odometry", "attitude"))
-    restarted = Scene(**vars(scene) | {"world": (rpy(10, 50, 70), np.array((7, 2, 1)))})
-    data = scene.streams() | arming((0, False), (1.9, True))
-    data["/odometry"] = without(data["/odometry"], 4) + without(
-        restarted.streams()["/odometry"], 0, 17
-    )
-    data |= setpoints([*np.arange(2, 22, 0.1), 23.1], (1, 0, 0))
-    run = Run(scene.settings(autopilot__feed="mavros")).feed(part(data, 0, 18))
-    run.relatch()
-    run.feed(part(data, 18, 22))
-    assert run.sent["frame_count"] == [1, 2]
-    assert run.sent_at[MAVROS_GOAL][-1] <= run.sent_at["frame_count"][-1]
-    assert "plan anew" in run.status().message
-    assert seconds(run.feed(part(data, 22)).sent_at[MAVROS_GOAL][-1]) == pytest.approx(23.1)
-
-
-def test_setpoints_pass_while_the_odometry_is_away():
-    scene = Scene(duration=16)
-    data = scene.streams() | setpoints([3.5, 15], (1, 0, 0))
-    data["/odometry"] = without(data["/odometry"], 3)
-    run = Run(scene.settings(autopilot__feed="mavros")).feed(data)
-    assert_allclose(goals(run), [(1, 0, 0, 0)] * 2, atol=1e-9)
-
-
-@pytest.mark.parametrize(
-    ("feed", "frame", "reason"),
-    [("mavros", "map", "frame_id is not mission"), ("none", "mission", "is not known yet")],
-)
-def test_a_setpoint_that_cannot_be_placed_is_dropped_and_named(feed, frame, reason):
-    scene = Scene(duration=4)
-    data = scene.streams() | setpoints(np.arange(2, 4, 0.1), (1, 0, 0), frame=frame)
-    run = Run(scene.settings(autopilot__feed=feed)).feed(data)
-    assert not goals(run)
-    assert reason in run.status().message
-
-
-def test_on_gps_setpoints_follow_the_drift_between_the_two_estimates():
-    scene = Scene(position=move((10, 0, 2), 2, 8), duration=18)
-    drifted = local_poses(
-        scene,
-        lambda t: scene.position(t) + move((0, 0.8, 0), 4, 10)(t),
-        lambda t: rpy(0, 0, 8 * ease(t, 4, 10)),
-    )
-    run = Run(scene.settings()).feed(scene.streams() | drifted | setpoints([17], (11, 0, 2)))
-    assert_allclose(goals(run), [(10.990, 0.939, 2, 8)], atol=0.01)
 
 
 def waved(t):

@@ -232,3 +232,26 @@ def test_the_feed_goes_to_the_links_own_aircraft(feed, attitude, topic):
     run = Run(scene.settings(autopilot__feed=feed, attitude__topic=attitude)).feed(data)
     assert_on_track(scene, run.sent[topic])
     assert not {MAVROS_FEED, PX4_FEED} & {port.topic for port in run.host.outputs}
+
+
+@pytest.mark.parametrize(("rate", "noise", "limit"), [(100, 0.0005, 0.02), (10, 0.0, 0.03)])
+def test_a_derived_velocity_is_quiet_and_does_not_lag(rate, noise, limit):
+    def circle(t):
+        angle = ramp(t, 2, 4)
+        return 2 * np.column_stack([np.sin(angle), 1 - np.cos(angle), 0 * t])
+
+    scene, rng = (
+        Scene(position=circle, odometry_rate=rate, sensors=SENSORS),
+        np.random.default_rng(0),
+    )
+
+    def noisy(sample):
+        p = np.add(sample.pose.p, rng.normal(0, noise, 3)).tolist()
+        return sample._replace(pose=Pose(tuple(p), sample.pose.R))
+
+    data = scene.streams()
+    data["/odometry"] = changed(data["/odometry"], noisy)
+    sent = [s for s in start(scene, "mavros").feed(data).sent[MAVROS_FEED] if seconds(s.stamp) > 4]
+    t = seconds(np.array([sample.stamp for sample in sent]))
+    error = [s.pose.R.apply(s.linear) for s in sent] - (circle(t + 1e-4) - circle(t - 1e-4)) / 2e-4
+    assert np.sqrt((error**2).sum(axis=1).mean()) < limit

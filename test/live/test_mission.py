@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped
 from numpy.testing import assert_allclose
 from rcl_interfaces.msg import Parameter, ParameterValue
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Bool
+from tf2_msgs.msg import TFMessage
 
 from support import ROOT, needs_data, real
 from support.cli import replay
@@ -254,6 +255,20 @@ def test_each_setpoint_is_passed_on_where_tf_puts_it(ros, tmp_path):
     expected = p_LM + R_LM.apply([(metres, 0, 0) for metres in range(3)])
     assert_allclose([xyz(goal.pose.position) for goal in passed], expected, atol=1e-9)
     assert "publish those on mission/setpoint" in launch.output()
+
+    # A frame that only another node's moving TF knows.
+    link = TransformStamped(child_frame_id="tag")
+    link.header.frame_id, link.transform.translation.y = "mission", 5.0
+    tags, goal.header.frame_id = ros.publisher("/tf", "tf2_msgs/msg/TFMessage", 10), "tag"
+
+    def follow_the_tag():
+        link.header.stamp = ros.node.get_clock().now().to_msg()
+        tags.publish(TFMessage(transforms=[link]))
+        script.publish(goal)
+        return len(passed) > 3
+
+    wait_for(follow_the_tag)
+    assert_allclose(xyz(passed[-1].pose.position), p_LM + R_LM.apply((2, 5, 0)), atol=1e-9)
 
 
 def test_parameters_are_shown_and_overridden_but_not_changed(ros, tmp_path):

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation as Scipy
 
 from support.scene import held, rpy, seconds, stamp
 from vins_mission_tf.geometry import Pose, Rotation
-from vins_mission_tf.samples import Arming, AutopilotPose, Setpoint
+from vins_mission_tf.samples import Arming, AutopilotPose, Command, Setpoint
 
 MAVROS_FEED, PX4_FEED = "/mavros/odometry/out", "/fmu/in/vehicle_visual_odometry"
 LOCAL_POSE, MAVROS_GOAL = "/mavros/local_position/pose", "/mavros/setpoint_position/local"
@@ -28,7 +28,11 @@ def local_poses(scene, position=None, attitude=None, topic=LOCAL_POSE):
 
 def setpoints(times, p, yaw=0.0, frame="mission"):
     goal = pose_of(p, held(yaw=yaw)(np.zeros(1)))
-    return {"/mission/setpoint": [(stamp(t), Setpoint(stamp(t), frame, goal)) for t in times]}
+    return {
+        "/mission/setpoint": [
+            (stamp(t), Command(stamp(t), frame, [Setpoint(0, *goal)])) for t in times
+        ]
+    }
 
 
 def assert_on_track(scene, samples, metres=1e-3, degrees=0.01, offset=(0, 0, 0), yaw=0.0):

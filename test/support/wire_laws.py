@@ -71,7 +71,8 @@ class WireLaws:
         assert (*header_of(m), pose_of(m.pose)) == (stamp, frame, pose)
         assert self.read(s.Odometry, m, msgtype).pose.p == pose.p
         assert self.read(s.AutopilotPose, m, msgtype).pose.p == pose.p
-        assert self.read(s.Setpoint, m, msgtype)[:2] == (stamp, frame)
+        command = self.read(s.Command, m, msgtype)
+        assert (*command[:2], command.points[0].p) == (stamp, frame.removeprefix("/"), pose.p)
         assert_allclose(self.read(s.Attitude, m, msgtype).R_AB, pose.R)
         assert_allclose(
             self.read(vr.VrPacket, m, msgtype, device="head").poses["head"], [pose.p + pose.R]
@@ -92,6 +93,51 @@ class WireLaws:
                 linear,
                 angular,
             )
+
+    @given(stamps, frames, vectors, vectors)
+    def test_velocity_command(self, stamp, frame, linear, angular):
+        msgtype = "geometry_msgs/msg/TwistStamped"
+        m = self.sent(msgtype, (frame,), s.Twist(stamp, linear, angular))
+        assert self.read(s.Command, m, msgtype).points == [
+            s.Setpoint(0, v=linear, yaw_rate=angular[2])
+        ]
+
+    @given(
+        frames,
+        st.lists(frames, max_size=2),
+        st.lists(st.tuples(vectors, vectors, vectors, st.integers(1, 3)), max_size=3),
+    )
+    def test_trajectory(self, frame, joints, rows):
+        """Each row has the first one, two or three derivatives, and a second joint."""
+        make, msgtype = self.library.make, "trajectory_msgs/msg/MultiDOFJointTrajectory"
+
+        def triple(v):
+            return make("geometry_msgs/msg/Vector3", x=v[0], y=v[1], z=v[2])
+
+        def twists(v):
+            return [make("geometry_msgs/msg/Twist", linear=triple(v), angular=triple(v))] * 2
+
+        level = make("geometry_msgs/msg/Quaternion", w=1.0)
+        points = [
+            make(
+                f"{msgtype}Point",
+                transforms=[
+                    make("geometry_msgs/msg/Transform", translation=triple(x), rotation=level)
+                    for x in (p, v)
+                ],
+                velocities=twists(v) * (order > 1),
+                accelerations=twists(a) * (order > 2),
+                time_from_start=make("builtin_interfaces/msg/Duration", sec=n, nanosec=7),
+            )
+            for n, (p, v, a, order) in enumerate(rows)
+        ]
+        header = make("std_msgs/msg/Header", frame_id=frame)
+        m = make(msgtype, header=header, joint_names=joints, points=points)
+        found = DECODERS[s.Command][msgtype](self.library.serialise(m)).points
+        assert [(x.stamp, x.p, x.v, x.a, x.yaw_rate) for x in found] == [
+            (n * 10**9 + 7, p, *((v, a if order > 2 else None, v[2]) if order > 1 else [None] * 3))
+            for n, (p, v, a, order) in enumerate(rows)
+        ]
 
     @given(stamps, st.lists(st.builds(s.Transform, frames, frames, poses), max_size=4))
     def test_transforms(self, stamp, transforms):

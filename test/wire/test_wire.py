@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from support.wire_laws import WireLaws
+from support.wire_laws import WireLaws, xyz
 from vins_mission_tf import samples as s
 from vins_mission_tf import wire
 from vins_mission_tf.errors import InputError, MessageError
@@ -18,7 +18,7 @@ from vins_mission_tf.offline.bags.messages import UNKNOWN_TO_ROSBAGS, RosbagsMes
 from vins_mission_tf.offline.simulation.write import imu_encoder
 from vins_mission_tf.ports import Input
 from vins_mission_tf.vr_samples import VrPacket
-from vins_mission_tf.wire import decode, encode, pico, pico_log, px4
+from vins_mission_tf.wire import decode, encode, mavros, pico, pico_log, px4
 
 # Packages that no ROS distribution carries, from their published field lists.
 DEFINITIONS = {
@@ -33,6 +33,10 @@ DEFINITIONS = {
     "px4_msgs/msg/VehicleControlMode": "uint64 timestamp;bool flag_armed;bool[3] others;"
     "bool flag_control_offboard_enabled",
     "mavros_msgs/msg/State": "std_msgs/Header header;bool connected;bool armed;string mode",
+    "mavros_msgs/msg/TimesyncStatus": "std_msgs/Header header;uint64 remote_timestamp_ns;"
+    "int64 observed_offset_ns;int64 estimated_offset_ns;float32 round_trip_time_ms",
+    "quadrotor_msgs/msg/PositionCommand": "std_msgs/Header header;float64[9] motion;float64 yaw;"
+    "float64 yaw_dot;float64[6] gains;uint32 trajectory_id;uint8 trajectory_flag",
     "xr_msgs/msg/Head": "float32[7] pose;int32 status",
     "xr_msgs/msg/Controller": "float32 axis_x;float32 axis_y;bool axis_click;float32 gripper;"
     "float32 trigger;bool primary_button;bool secondary_button;bool menu_button;"
@@ -104,12 +108,58 @@ def test_px4_gets_a_velocity_and_a_setpoint_in_ned():
     m = STORE.deserialize_cdr(px4.odometry()(sample), "px4_msgs/msg/VehicleOdometry")
     assert_allclose([*m.velocity, *m.velocity_variance], (5, 4, -6, 8, 7, 9))
 
-    goal = s.StampedPose(5, pose)
+    goal = s.Setpoint(5, *pose)
     m = STORE.deserialize_cdr(px4.trajectory_setpoint()(goal), "px4_msgs/msg/TrajectorySetpoint")
     assert_allclose([m.timestamp, *m.position, np.degrees(m.yaw)], (0, 2, 1, -3, -30), atol=1e-4)
     assert np.isnan([*m.velocity, *m.acceleration, *m.jerk, m.yawspeed]).all()
-    m = STORE.deserialize_cdr(px4.position_control()(goal), "px4_msgs/msg/OffboardControlMode")
+    m = STORE.deserialize_cdr(px4.control_mode()(goal), "px4_msgs/msg/OffboardControlMode")
     assert [name for name, value in vars(m).items() if value is True] == ["position"]
+
+
+FULL = s.Setpoint(5, (1.0, 2.0, 3.0), Rotation.from_yaw(2.0), (4.0, 5.0, 6.0), (7.0, 8.0, 9.0), 0.5)
+VELOCITY = s.Setpoint(5, v=FULL.v, yaw_rate=0.5)
+
+
+@pytest.mark.parametrize(
+    ("goal", "flags"), [(FULL, ["position", "velocity", "acceleration"]), (VELOCITY, ["velocity"])]
+)
+def test_px4_gets_feed_forward_in_ned(goal, flags):
+    m = STORE.deserialize_cdr(px4.trajectory_setpoint()(goal), "px4_msgs/msg/TrajectorySetpoint")
+    assert_allclose([*m.velocity, m.yawspeed], (5, 4, -6, -0.5))
+    rest = (2, 1, -3, 8, 7, -9, math.pi / 2 - 2) if goal is FULL else [math.nan] * 7
+    assert_allclose([*m.position, *m.acceleration, m.yaw], rest, atol=1e-6)
+    m = STORE.deserialize_cdr(px4.control_mode()(goal), "px4_msgs/msg/OffboardControlMode")
+    assert [name for name, value in vars(m).items() if value is True] == flags
+
+
+@pytest.mark.parametrize(
+    ("goal", "mask"), [(FULL, 0), (VELOCITY, 1479), (s.Setpoint(*FULL[:3]), 2552)]
+)
+def test_mavros_gets_feed_forward_in_enu(goal, mask):
+    m = STORE.deserialize_cdr(mavros.position_target()(goal), "mavros_msgs/msg/PositionTarget")
+    assert (m.header.stamp.nanosec, m.header.frame_id) == (5, "map")
+    assert (m.coordinate_frame, m.type_mask) == (1, mask)
+    if goal is FULL:
+        values = *xyz(m.position), *xyz(m.velocity), *xyz(m.acceleration_or_force)
+        assert_allclose([*values, m.yaw, m.yaw_rate], [*range(1, 10), 2, 0.5])
+
+
+def test_mavros_status_text_and_time_sync():
+    raw = mavros.status_text()(s.Event(5, s.Level.WARN, "", "hello"))
+    m = STORE.deserialize_cdr(raw, "mavros_msgs/msg/StatusText")
+    assert (m.severity, m.text) == (4, "hello")
+    assert mavros.round_trip(dump("mavros_msgs/msg/TimesyncStatus", m.header, 1, 2, 3, 8)) == (
+        0.008,
+    )
+
+
+def test_ego_planners_command_is_in_the_mission_frame_whatever_it_says():
+    msgtype = "quadrotor_msgs/msg/PositionCommand"
+    header = make("std_msgs/msg/Header", make("builtin_interfaces/msg/Time", 0, 5), "world")
+    raw = dump(msgtype, header, np.arange(1.0, 10), 2.0, 0.5, np.ones(6), 3, 1)
+    assert wire.DECODERS[s.Command][msgtype](raw) == (5, "", [FULL._replace(stamp=0)])
+    with pytest.raises(MessageError, match="not laid out"):
+        wire.DECODERS[s.Command][msgtype](raw + bytes(24))  # some forks add the jerk
 
 
 @pytest.mark.parametrize("armed", [True, False])

@@ -152,6 +152,7 @@ class AlignmentChain(Chain):
 
     def stop(self, now: int) -> None:
         """Whoever ends the launch on the ground expects a new frame from the next one."""
+        self._autopilot.stop(now)
         if self._latcher.surely_landed(now):
             self._handover.save(None, now, landed=True)
 

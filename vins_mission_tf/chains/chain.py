@@ -52,6 +52,8 @@ class Chain(ABC):
         self.announce: Callable[[Event], None] = lambda event: None
         self.save: Callable[[Mapping[str, object]], None] = lambda state: None
         """Has the host write a JSON-able state at once, to be restored if this process dies."""
+        self.listen_to_tf: Callable[[Input[Any]], None] = lambda port: None
+        """Has a live host feed this input from now on. All of TF is too dear to read unasked."""
         self.on_exception: Callable[[Exception], None] = _raise
         self._diagnostics: Output[Diagnostics] = self.add_output(
             Output("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")

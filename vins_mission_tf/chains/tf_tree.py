@@ -47,6 +47,9 @@ class TfTree:
         X_common_child = self._compose(above_child[: above_child.index(common)], now)
         return X_common_parent.inverse() @ X_common_child
 
+    def is_below(self, parent: str, child: str) -> bool:
+        return parent in self._ancestors(child)
+
     def _ancestors(self, frame: str) -> list[str]:
         """The frame itself, its parent, and so on up to the root."""
         frames = [frame]

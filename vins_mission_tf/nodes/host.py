@@ -4,7 +4,6 @@ import atexit
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
 from typing import Any
 
 from rclpy.node import Node
@@ -25,6 +24,7 @@ from .publisher import Publishers
 from .recorder.tap import Recorder
 from .saved_state import SavedState
 from .subscriber import InputTopic, keep_subscribed
+from .tf_listener import listen_to_tf
 
 NO_CLOCK = "use_sim_time is set, but /clock has not started"
 EMPTY = Writer().put("B", 0).bytes()
@@ -102,9 +102,14 @@ class Host:
         chain = hosted.chain
         if self.now is time.time_ns:
             chain.use_monotonic_clock(time.monotonic_ns)
+        chain.listen_to_tf = lambda port: listen_to_tf(hosted.node, self._loop, port, self.now)
         for port in chain.outputs:
-            with suppress(InputError) if port.optional else nullcontext():
+            try:
                 self._publishers.advertise(hosted.node, port)
+            except InputError as error:
+                if not port.optional:
+                    raise
+                port.trouble = str(error)
             if port.topic == "/diagnostics":
                 hosted.add_notices(port)
             if hosted is not self._hosted[0]:

@@ -20,9 +20,12 @@ DYNAMIC_QOS = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 def listen_to_tf(node: Node, loop: Loop, port: Input[TfLinks], now: Callable[[], int]) -> None:
     receive = wire.receiver(port, "tf2_msgs/msg/TFMessage")
-    profile = STATIC_QOS if port.delivery is Delivery.LATCHED else DYNAMIC_QOS
+    static = port.delivery is Delivery.LATCHED
+    profile = STATIC_QOS if static else DYNAMIC_QOS
     subscription = node.create_subscription(
         TFMessage, port.topic, lambda raw: receive(raw, now()), profile, raw=True
     )
-    # TF causes no output by itself, so it is read when the node wakes for something else.
-    loop.set_urgency(subscription, lambda: Urgency.BEFORE_OTHERS)
+    # TF causes no output by itself, so it wakes nobody.
+    loop.set_urgency(
+        subscription, lambda: Urgency.WITH_SERVICES if static else Urgency.BEFORE_OTHERS
+    )

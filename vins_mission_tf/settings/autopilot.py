@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from .declare import boolean, choice, number, parameter, topic_name
+from .declare import boolean, choice, frame, number, parameter, topic_name
 
 Stamps = Literal["message", "receipt"]
 FeedKind = Literal["none", "mavros", "px4"]
@@ -49,6 +49,10 @@ class Autopilot:
         "Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`, with the link's prefix.",
         example="mavros/odometry/out",
     )
+    odom_frame: str = parameter(
+        "odom", frame, "MAVROS's `odom_frame_id`. With another name, MAVROS sends garbage."
+    )
+    base_link_frame: str = parameter("base_link", frame, "MAVROS's `base_link_frame_id`, likewise.")
     max_age: float | None = parameter(
         None,
         number(0.02, 5, "s"),

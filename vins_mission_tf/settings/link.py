@@ -39,6 +39,8 @@ class AutopilotLink:
     armed_topic: str
     pose_topic: str
     setpoint_topic: str
+    trajectory_topic: str
+    """Takes set-points that have a velocity."""
     mode_topic: str
     """Tells whether PX4 is in Offboard, whatever `armed_topic` is. Only its DDS needs that."""
     feed_topic: str
@@ -68,4 +70,10 @@ class AutopilotLink:
         )
         coast_s = _COAST_TIME_S if autopilot.coast_time is None else autopilot.coast_time
         coast_s = 0.0 if autopilot.feed == "none" else coast_s
-        return AutopilotLink(kind, root, armed, pose, setpoint, mode, feed, max_age_s, coast_s)
+        # A topic of the user's own, such as a filter's, must not be bypassed.
+        stem, usual_leaf, _ = setpoint.partition(_USUAL[Link.MAVROS][2])
+        raw = f"{stem}setpoint_raw/local" if usual_leaf else ""
+        trajectory = setpoint if kind is Link.PX4_DDS else raw
+        return AutopilotLink(
+            kind, root, armed, pose, setpoint, trajectory, mode, feed, max_age_s, coast_s
+        )

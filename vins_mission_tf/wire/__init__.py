@@ -7,16 +7,24 @@ from typing import Any
 
 from ..errors import InputError, MessageError
 from ..ports import Input, Output
-from . import cloud, decode, encode, pico, px4, slow, witnesses
+from . import cloud, commands, decode, encode, mavros, pico, px4, slow, witnesses
 from .slow import MessageLibrary
 
 DECODERS: decode.Decoders = {
     **decode.DECODERS,
     **cloud.DECODERS,
+    **commands.DECODERS,
+    **mavros.DECODERS,
     **witnesses.DECODERS,
     **pico.DECODERS,
 }
-ENCODERS: encode.Encoders = {**encode.ENCODERS, **cloud.ENCODERS, **px4.ENCODERS, **pico.ENCODERS}
+ENCODERS: encode.Encoders = {
+    **encode.ENCODERS,
+    **cloud.ENCODERS,
+    **mavros.ENCODERS,
+    **px4.ENCODERS,
+    **pico.ENCODERS,
+}
 
 
 def receiver(port: Input[Any], msgtype: str, *twins: Input[Any]) -> Callable[[bytes, int], None]:

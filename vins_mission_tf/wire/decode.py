@@ -19,7 +19,6 @@ from ..samples import (
     Imu,
     MissionFrame,
     Odometry,
-    Setpoint,
 )
 from .cdr import (
     MAX_MAGNITUDE,
@@ -43,7 +42,6 @@ _NO_COVARIANCE = bytes(_COVARIANCE.size)
 _IMU_ORIENTATION = Struct("<5d")
 _IMU_MOTION = Struct("<104x3d72x3d")
 _TIME = Struct("<4xiI")
-_FRAME_NAME_START = 16  # after the encapsulation, the stamp and the length of the name
 _FLAGS = Struct("<??")
 _FRD_FRAME_ENDINGS = (b"_ned\x00", b"_frd\x00")
 
@@ -100,12 +98,6 @@ def odometry(raw: bytes) -> Odometry:
         _covariance(raw, at + _POSE.size),
         _covariance(raw, twist_at + _TWIST.size),
     )
-
-
-def setpoint(raw: bytes) -> Setpoint:
-    stamp, end = read_header(raw)
-    frame = raw[_FRAME_NAME_START : end - 1].decode(errors="replace")
-    return Setpoint(stamp, frame, read_pose(raw, align(end, 8)))
 
 
 def autopilot_pose(raw: bytes) -> AutopilotPose:
@@ -245,6 +237,5 @@ DECODERS: Decoders = {
         "nav_msgs/msg/Odometry": autopilot_odometry,
         "px4_msgs/msg/VehicleOdometry": px4_pose,
     },
-    Setpoint: {"geometry_msgs/msg/PoseStamped": setpoint},
     MissionFrame: {"std_msgs/msg/String": mission_frame},
 }

@@ -7,14 +7,14 @@ from struct import Struct
 from ..geometry import Vector
 from ..geometry.conventions import enu_flu_from_ned_frd, heading_of, swap_enu_ned
 from ..geometry.rotation import wrap
-from ..samples import Px4Odometry, StampedPose
+from ..samples import Px4Odometry, Setpoint
 from .cdr import ENCAPSULATION
 from .encode import Encoders
 
 _UNKNOWN = (math.nan,) * 3
 _VEHICLE_ODOMETRY = Struct("<4sQQB3x3f4fB3x3f3f3f3f3fBb2x")
 _TRAJECTORY_SETPOINT = Struct("<4sQ3f3f3f3fff")
-_CONTROL_MODE = Struct("<4sQ?7x")
+_CONTROL_MODE = Struct("<4sQ???5x")
 # EKF2 takes the first for north, east, down. The second has z down and any heading.
 _FRAME_NED, _FRAME_FRD = 1, 2
 # PX4 replaces a timestamp of zero by the time of arrival, whatever the two clocks say.
@@ -51,30 +51,32 @@ def odometry() -> Callable[[Px4Odometry], bytes]:
     return encode
 
 
-def trajectory_setpoint() -> Callable[[StampedPose], bytes]:
-    """Position and yaw. NaN leaves velocity, acceleration, jerk and yaw rate to PX4."""
+def trajectory_setpoint() -> Callable[[Setpoint], bytes]:
+    """NaN leaves a value to PX4."""
 
-    def encode(sample: StampedPose) -> bytes:
-        p, R = sample.pose
+    def encode(sample: Setpoint) -> bytes:
+        _, p, R, v, a, yaw_rate = sample
         return _TRAJECTORY_SETPOINT.pack(
             ENCAPSULATION,
             _ON_ARRIVAL,
-            *swap_enu_ned(p),
-            *_UNKNOWN * 3,
-            wrap(heading_of(R)),
-            math.nan,
+            *swap_enu_ned(p or _UNKNOWN),
+            *swap_enu_ned(v or _UNKNOWN),
+            *swap_enu_ned(a or _UNKNOWN),
+            *_UNKNOWN,
+            wrap(heading_of(R)) if R else math.nan,
+            math.nan if yaw_rate is None else -yaw_rate,
         )
 
     return encode
 
 
-def position_control() -> Callable[[StampedPose], bytes]:
-    message = _CONTROL_MODE.pack(ENCAPSULATION, _ON_ARRIVAL, True)
-    return lambda _: message
+def control_mode() -> Callable[[Setpoint], bytes]:
+    """The first true flag names the outer loop. The derivatives after it are feed-forward."""
+    return lambda s: _CONTROL_MODE.pack(ENCAPSULATION, _ON_ARRIVAL, s.p, s.v, s.a)
 
 
 ENCODERS: Encoders = {
-    "px4_msgs/msg/OffboardControlMode": position_control,
+    "px4_msgs/msg/OffboardControlMode": control_mode,
     "px4_msgs/msg/TrajectorySetpoint": trajectory_setpoint,
     "px4_msgs/msg/VehicleOdometry": odometry,
 }

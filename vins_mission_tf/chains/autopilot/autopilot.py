@@ -1,10 +1,12 @@
 """Finds L, feeds the autopilot in it, and watches what the autopilot makes of that."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 
-from ...geometry import Pose, Rotation
+from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import heading_of, heads_north
+from ...geometry.vector import norm
 from ...samples import SECOND, EventKind, Level
 from ...settings.link import AutopilotLink
 from ..chain import Chain, Every
@@ -15,7 +17,7 @@ from ..sensing.sensors import Sensors
 from ..verdict import Verdict
 from .feed import make_feed
 from .following import WINDOW, Finding, Following, FollowingWatch
-from .local_pose import LocalPoses
+from .local_pose import JUMP, LocalPoses
 from .setpoints import Setpoints
 
 # A booting autopilot heads north until it has read its compass, which takes PX4 about a second.
@@ -27,8 +29,8 @@ class Autopilot:
     def __init__(self, chain: Chain, link: AutopilotLink, sensors: Sensors, frames: Frames) -> None:
         self._chain, self._sensors, self._frames = chain, sensors, frames
         self._feed = make_feed(chain, link)
-        self._setpoints = Setpoints(chain, link, frames, sensors.arming)
-        self._poses = LocalPoses(chain.settings, link.pose_topic, sensors)
+        self._poses = LocalPoses(chain.settings, link.pose_topic, sensors, self._on_jump)
+        self._setpoints = Setpoints(chain, link, sensors, frames, self._poses)
         chain.add_input(self._poses.input)
         # `find_frame` replaces it, unless L is taken over from a process that died.
         self._watch = FollowingWatch(after_break=True)
@@ -46,6 +48,26 @@ class Autopilot:
             self._reboots, self._rebooted, self._booted = self._sensors.reboots, True, 0
         if self._sensors.attitude.accepted:
             self._booted = self._booted or self._sensors.attitude.stamp
+        self._setpoints.tick(now)
+
+    def stop(self, now: int) -> None:
+        """A velocity must not outlive this process."""
+        self._setpoints.stop(now)
+
+    def _on_jump(self, step: Vector, p_LB: Vector, now: int) -> None:
+        frames, level, result = self._frames, Level.WARN, "set-points follow it"
+        if self._feed is None and frames.X_ML:
+            frames.X_ML = frames.X_ML @ Pose(step).inverse()
+        elif self._announced and math.dist(p_LB, frames.local.p_LB) > JUMP:
+            # Either of us may be the wrong one, so it must not be led after our pose.
+            self._poses.astray, level = norm(step), Level.ERROR
+            self._setpoints.hold(now)
+            result = "set-points are held back until it agrees with the feed again"
+        else:
+            self._poses.astray = 0.0
+            return
+        detail = f"the autopilot's position jumped by {norm(step):.1f} m; {result}"
+        self._chain.report(now, level, EventKind.AUTOPILOT_JUMP, detail)
 
     def find_frame(self, X_FO: Pose, X_OB: Pose, stamp: int, on_ground: bool, now: int) -> None:
         """Starts L where the autopilot believes that the aircraft is. F is any level frame."""
@@ -62,7 +84,7 @@ class Autopilot:
         frames.begin_local(X_FO, X_OB, X_LB and X_LB.p, R_LB, now)
         self._rebooted, self._watch = False, FollowingWatch(after_break=not on_ground)
         self._uncompared.clear()
-        self._compared = stamp
+        self._compared, self._poses.astray = stamp, 0.0
 
     def _compass_unread(self, R_LB: Rotation) -> bool:
         young = not self._booted or self._sensors.attitude.stamp - self._booted < COMPASS_TIME
@@ -71,10 +93,17 @@ class Autopilot:
     def offer(self, estimate: Estimate, X_FO: Pose, velocity_limit: float, now: int) -> None:
         """Takes a trusted pose in some frame F. Without a feed, F must be M."""
         frames, stamp = self._frames, estimate.stamp - self._sensors.clock.offset
+        if frames.X_MO:
+            X_MB = estimate.X if X_FO is frames.X_MO else frames.X_MO @ X_FO.inverse() @ estimate.X
+            self._setpoints.placing.note_pose(stamp, X_MB, now)
         if self._feed:
-            if not (frames.X_LO and self._feed.due(stamp)):
+            if frames.X_LO is None:
                 return
-            estimate = estimate.moved(frames.X_LO @ X_FO.inverse())
+            X_LF = frames.X_LO @ X_FO.inverse()
+            self._feed.note(stamp, X_LF.apply(estimate.X.p))
+            if not self._feed.due(stamp):
+                return
+            estimate = estimate.moved(X_LF)
             self._feed.send(estimate._replace(stamp=stamp), frames.local, velocity_limit)
             frames.note_fed(estimate.X.p)
             if not self._announced:
@@ -98,11 +127,18 @@ class Autopilot:
                 self._compared = ours.stamp
                 if self._feed:
                     self._watch.compare(ours.stamp, ours.X, ours.v, X_LB)
+                    if math.dist(ours.X.p, X_LB.p) < JUMP:
+                        self._poses.astray = 0.0
                 else:
                     self._frames.measure_local(ours.X, X_LB)
 
     def finding(self, now: int) -> Finding:
         port = self._poses.input
+        if self._poses.astray:
+            advice = (
+                f"the autopilot is not fusing our position: it jumped {self._poses.astray:.1f} m"
+            )
+            return Finding(Following.NOT_FUSING, advice)
         if not (self._announced and port.topic and self._uncompared):
             return self._watch.finding
         if self._uncompared[-1].stamp - self._compared < WINDOW:
@@ -122,6 +158,8 @@ class Autopilot:
             values["autopilot follows"] = self.finding(now).following.value
         if self._watch.difference:
             values["autopilot differs by"] = str(self._watch.difference)
+        if self._setpoints.limited:
+            values["set-points limited by the box"] = self._setpoints.limited
         return values
 
     def own_pose(self, stamp: int) -> Pose | None:

@@ -2,9 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from operator import mul
 
-from ...geometry import covariance
-from ...geometry.vector import ZERO, scale, sub
+from ...geometry import Vector, covariance
+from ...geometry.vector import ZERO, vector
 from ...ports import Delivery, Output
 from ...samples import SECOND, Odometry, Px4Odometry
 from ...settings.link import AutopilotLink
@@ -18,40 +20,75 @@ MIN_PERIOD = SECOND // 50
 
 class Feed(ABC):
     def __init__(self) -> None:
-        self._last: Estimate | None = None
+        self._stamp: int | None = None
+
+    def note(self, stamp: int, p_LB: Vector) -> None:  # noqa: B027 (optional to override)
+        """Takes every pose, whether it is due or not."""
 
     def due(self, stamp: int) -> bool:
-        return self._last is None or not 0 <= stamp - self._last.stamp < MIN_PERIOD
+        return self._stamp is None or not 0 <= stamp - self._stamp < MIN_PERIOD
 
     def send(self, estimate: Estimate, frame: LocalFrame, velocity_limit: float) -> None:
         """Takes the aircraft in L. No velocity further than the limit from its own is sent."""
         self._send(estimate, frame, velocity_limit)
-        self._last = estimate
+        self._stamp = estimate.stamp
 
     @abstractmethod
     def _send(self, estimate: Estimate, frame: LocalFrame, velocity_limit: float) -> None: ...
 
 
+def final_velocity(track: Sequence[tuple[int, Vector]]) -> Vector:
+    """The slope at the last stamp of the least-squares parabola, or of the line through two."""
+    end = track[-1][0]
+    times = [(stamp - end) / SECOND for stamp, _ in track]
+    # In polynomials that are orthogonal over these times, each term is fitted by itself.
+    mean = sum(times) / len(times)
+    line = [t - mean for t in times]
+    spread = sum([x * x for x in line])
+    weights = [x / spread for x in line]
+    if len(times) > 2:
+        skew, level = sum([x**3 for x in line]) / spread, spread / len(line)
+        bend = [x * x - skew * x - level for x in line]
+        gain = (2 * line[-1] - skew) / sum([b * b for b in bend])
+        weights = [w + gain * b for w, b in zip(weights, bend, strict=True)]
+    axes = zip(*[p for _, p in track], strict=True)
+    return vector(sum(map(mul, weights, axis)) for axis in axes)
+
+
 class MavrosFeed(Feed):
+    # Through four poses, a parabola has the noise of one difference, and none of its lag.
+    FITTED_POSES, FITTED_TIME = 4, SECOND // 4
     MAX_DIFFERENCING = SECOND // 2  # over a longer time, a difference is no present velocity
     DIFFERENCING_SIGMA = 0.3  # m/s: 2 cm of noise at 10 Hz
 
     def __init__(self, chain: Chain, topic: str) -> None:
         super().__init__()
-        # Every version of MAVROS can look these two names up; with others it may send garbage.
+        # MAVROS looks these up in TF, and sends garbage if they are not its own.
+        names = chain.settings.autopilot.odom_frame, chain.settings.autopilot.base_link_frame
         self._output: Output[Odometry] = chain.add_output(
-            Output(topic, "nav_msgs/msg/Odometry", ("odom", "base_link"))
+            Output(topic, "nav_msgs/msg/Odometry", names)
         )
+        self._track: list[tuple[int, Vector]] = []
+
+    def note(self, stamp: int, p_LB: Vector) -> None:
+        track = self._track
+        if track and not 0 < stamp - track[-1][0] <= self.MAX_DIFFERENCING:
+            track.clear()
+        track.append((stamp, p_LB))
+        while len(track) > self.FITTED_POSES and stamp - track[0][0] > self.FITTED_TIME:
+            del track[0]
 
     def _send(self, estimate: Estimate, frame: LocalFrame, velocity_limit: float) -> None:
         stamp, X_LB, v_L, rate_B, pose_covariance, twist_covariance, measured = estimate
+        track = self._track
         if not measured:
             # Our own velocity leans on the autopilot's IMU, and MAVROS cannot say "unknown".
-            last = self._last
-            if last is None or not 0 < stamp - last.stamp <= self.MAX_DIFFERENCING:
+            if len(track) < 2:
                 return
-            moved = scale(sub(X_LB.p, last.X.p), SECOND / (stamp - last.stamp))
-            v_L = moved if math.dist(moved, v_L) < velocity_limit else v_L
+            if math.dist(fitted := final_velocity(track), v_L) < velocity_limit:
+                v_L = fitted
+            else:
+                del track[:-1]
             twist_covariance = covariance.widened(twist_covariance, self.DIFFERENCING_SIGMA**2, 0.0)
         v_B = X_LB.R.inverse().apply(v_L)
         self._output.send(Odometry(stamp, X_LB, v_B, rate_B, pose_covariance, twist_covariance))

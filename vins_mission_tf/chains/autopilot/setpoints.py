@@ -1,81 +1,168 @@
-"""Passes each `mission/setpoint` on to the autopilot, in L."""
+"""Passes users' set-points on to the autopilot, in L, unless that could hurt."""
 
-from ...ports import Delivery, Input, Output
-from ...samples import SECOND, Arming, Setpoint, StampedPose
-from ...settings.link import AutopilotLink, Link
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ...geometry import Pose, Rotation
+from ...geometry.vector import ZERO, norm
+from ...ports import Input
+from ...samples import SECOND, Command, Setpoint
+from ...settings.link import AutopilotLink
 from ..chain import Chain
 from ..mission.frames import Frames
-from ..sensing.sensors import ARMING_EXPIRY, ArmedState
+from ..sensing.sensors import Sensors
+from ..tf_tree import TfError
+from .backlog import Backlog
+from .box import Box
+from .local_pose import LocalPoses
+from .placing import Placing
+from .plan import moved, point_at
+from .sender import NOT_OFFBOARD, make_sender
 
+TOPICS = ("mission/setpoint", "mission/trajectory", "mission/cmd_vel")
 # A script that has paused for this long is taken to have planned anew.
 PAUSE = SECOND
+# The autopilots keep the last velocity for 3 to 5 s. We end it after this long.
+SILENCE = SECOND // 2
+WARNING_TIME = 2 * SECOND
+
+
+class _Plan(NamedTuple):
+    """A command that is being played. `X_MF` is its frame, and `start` a steady time."""
+
+    port: Input[Command]
+    points: Sequence[Setpoint]
+    X_MF: Pose
+    start: int
 
 
 class Setpoints:
     """Never repeats one: if the user's script dies, the autopilot must notice."""
 
     def __init__(
-        self, chain: Chain, link: AutopilotLink, frames: Frames, arming: ArmedState
+        self, chain: Chain, link: AutopilotLink, sensors: Sensors, frames: Frames, own: LocalPoses
     ) -> None:
-        settings, topic = chain.settings, link.setpoint_topic
-        self._frames, self._arming = frames, arming
+        settings, limits = chain.settings, chain.settings.setpoint
+        self._settings, self._sensors, self._frames, self._own = settings, sensors, frames, own
+        self._sender, self.placing = make_sender(chain, link), Placing(chain, frames)
+        self._box = Box(settings) if limits.min_xyz or limits.max_xyz else None
+        self._inputs = [
+            chain.add_input(Input(topic, topic, Command, partial(self._on_command, n, Backlog())))
+            for n, topic in enumerate(TOPICS)
+        ]
+        self._plan: _Plan | None = None
         self._heard = self._planned_in = 0
-        """When the last set-point came, and the count of the frame that its stream began in."""
-        self._names = ("", settings.mission_frame, settings.tf.mission)
-        self._outputs: list[Output[StampedPose]] = []
-        if topic and link.kind is Link.PX4_DDS:
-            # PX4 stays in Offboard only while it is told which kind of set-point to follow.
-            mode_topic = topic[: topic.rfind("/") + 1] + "offboard_control_mode"
-            self._outputs = [
-                Output(name, f"px4_msgs/msg/{kind}", delivery=Delivery.BEST_EFFORT, optional=True)
-                for name, kind in (
-                    (mode_topic, "OffboardControlMode"),
-                    (topic, "TrajectorySetpoint"),
-                )
-            ]
-        elif topic:
-            self._outputs = [Output(topic, "geometry_msgs/msg/PoseStamped", ("map",))]
-        for output in self._outputs:
-            chain.add_output(output)
-        self._input = Input("mission/setpoint", "mission/setpoint", Setpoint, self._on_setpoint)
-        chain.add_input(self._input)
-        self._mode = Input(
-            "autopilot mode", link.mode_topic, Arming, self._on_mode, delivery=Delivery.LATCHED
-        )
-        chain.add_input(self._mode)
-        self._offboard = False
-        self._dropped = self._last_drop = 0
+        """When the last command came, and the count of the frame that its stream began in."""
+        self._moving: int | None = None
+        """The steady time of the last set-point that was sent, if it had a velocity."""
+        self._as_pose: bool | None = None
+        """How that one was sent. None once it has been replaced by a hold."""
+        self._drops = dict.fromkeys(self._inputs, 0)
+        self._warning, self._warned = "", 0
+        self.limited = 0
+        """How many the box has changed."""
 
-    def _on_mode(self, mode: Arming, now: int) -> None:
-        self._offboard = mode.offboard
+    def _on_command(self, index: int, backlog: Backlog, command: Command, now: int) -> None:
+        port, steady = self._inputs[index], self._sensors.clock.steady(now)
+        paused, self._heard = steady - self._heard >= PAUSE, steady
+        if backlog.is_late(command.stamp, now):
+            port.reject("it is over 0.5 s later than usual")
+            return
+        if paused or not self._planned_in or self._sensors.arming.armed(now) is False:
+            self._planned_in = self._frames.mission.frame_count
+        self._plan = None
+        if not command.points:
+            self.hold(now)
+            return
+        try:
+            X_MF = Pose() if self._frames.hold else self.placing.frame_of(command, now)
+        except TfError as error:
+            port.reject(str(error))
+            return
+        if reason := self._play(_Plan(port, command.points, X_MF, steady), now):
+            port.reject(reason)
 
-    def _on_setpoint(self, setpoint: Setpoint, now: int) -> None:
-        X_ML, count = self._frames.X_ML, self._frames.mission.frame_count
-        paused, self._heard = now - self._heard >= PAUSE, now
-        if paused or not self._planned_in or self._arming.armed(now) is False:
-            self._planned_in = count
-        if setpoint.frame not in self._names:
-            self._input.reject(f"its frame_id is not {self._names[1]}")
-        elif not self._outputs:
-            self._input.reject("autopilot.setpoint_topic is not set")
-        elif X_ML is None:
-            self._input.reject(
-                "the mission frame, or the autopilot's place in it, is not known yet"
-            )
-        elif self._planned_in != count:
-            self._input.reject("the mission frame is new; plan anew, after a pause of 1 s")
-        else:
-            goal = StampedPose(setpoint.stamp or now, X_ML.inverse() @ setpoint.pose)
-            # PX4's own modes share its set-point topic, and it follows whoever wrote last.
-            offboard = self._offboard and self._mode.heard_within(ARMING_EXPIRY, now)
-            for output in self._outputs if offboard else self._outputs[:1]:
-                output.send(goal)
+    def tick(self, now: int) -> None:
+        self.placing.tick()
+        if (plan := self._plan) and (reason := self._play(plan, now)) and reason != NOT_OFFBOARD:
+            plan.port.drop(reason)
+        if self._moving is not None and self._sensors.clock.steady(now) - self._moving >= SILENCE:
+            self.hold(now)
+        for port, known in self._drops.items():
+            # Outside Offboard a script is expected to run: PX4 enters it only then.
+            self._drops[port] = drops = port.drops.total() - port.drops[NOT_OFFBOARD]
+            if drops > known and port.trouble not in ("", NOT_OFFBOARD):
+                self._warn(f"{port.topic} is not passed on: {port.trouble}", now)
+
+    def _play(self, plan: _Plan, now: int) -> str:
+        """Sends the set-point that is due, and keeps a plan that has more. Returns why not."""
+        point = point_at(plan.points, self._sensors.clock.steady(now) - plan.start)
+        as_pose = plan.port is self._inputs[0]
+        reason = self._pass_on(moved(point, plan.X_MF), as_pose, now)
+        goes_on = point is not plan.points[-1] and reason in ("", NOT_OFFBOARD)
+        self._plan = plan if goes_on else None
+        return reason
+
+    def _pass_on(self, point: Setpoint, as_pose: bool, now: int) -> str:
+        """Takes it in M."""
+        frames, X_ML = self._frames, self._frames.X_ML
+        if self._own.astray:
+            return "the autopilot's position has jumped away from ours"
+        if frames.hold:
+            self._send(_still(frames.hold), as_pose, now)
+            return "the mission frame is lost, so the aircraft holds its place"
+        if X_ML is None:
+            return "the mission frame, or the autopilot's place in it, is not known yet"
+        if self._planned_in != frames.mission.frame_count:
+            return "the mission frame is new; plan anew, after a pause of 1 s"
+        X_LB = self._aircraft(now)
+        p_MB = X_ML.apply(X_LB.p if X_LB else frames.local.p_LB)
+        if point.p and math.dist(point.p, p_MB) > self._settings.setpoint.max_distance:
+            return "it is further from the aircraft than setpoint.max_distance"
+        if point.v and norm(point.v) > self._settings.guard.max_speed:
+            return "its speed is above guard.max_speed"
+        if self._box and not (point.p or X_LB):
+            return "there is no pose, so a velocity cannot be kept in the box"
+        if self._box and (inside := self._box.limit(point, p_MB)) != point:
+            point, self.limited = inside, self.limited + 1
+            self._warn("set-points are limited by setpoint.min_xyz and max_xyz", now)
+        return self._send(moved(point, X_ML.inverse()), as_pose, now)
+
+    def _send(self, point: Setpoint, as_pose: bool, now: int) -> str:
+        if not (reason := self._sender.send(point._replace(stamp=now), as_pose)):
+            _, p, _, v, a, yaw_rate = point
+            moves = not p or any(v or ()) or any(a or ()) or yaw_rate
+            self._moving = self._sensors.clock.steady(now) if moves else None
+            self._as_pose = as_pose
+        return reason
+
+    def _aircraft(self, now: int) -> Pose | None:
+        """`X_LB`. The autopilot's own comes first, since that is what it steers by."""
+        X_ML, X_MB = self._frames.X_ML, self.placing.aircraft(now)
+        return self._own.present(now) or (X_ML.inverse() @ X_MB if X_ML and X_MB else None)
+
+    def hold(self, now: int) -> None:
+        """Replaces the last set-point that was sent by one that stops the aircraft where it is."""
+        if self._as_pose is not None:
+            X_LB, X_ML = self._aircraft(now), self._frames.X_ML
+            point = _still(X_LB) if X_LB else Setpoint(now, v=ZERO, yaw_rate=0.0)
+            if self._box and X_ML and X_LB and not self._own.astray:
+                point = moved(self._box.limit(moved(point, X_ML), ZERO), X_ML.inverse())
+            self._send(point, self._as_pose, now)
+        self._plan = self._moving = self._as_pose = None
+
+    def stop(self, now: int) -> None:
+        if self._moving is not None:
+            self.hold(now)
+
+    def _warn(self, text: str, now: int) -> None:
+        self._warning, self._warned = text, now
 
     def warning(self, now: int) -> str:
-        """Why set-points are being dropped, or ""."""
-        port = self._input
-        if (dropped := port.drops.total()) != self._dropped:
-            self._dropped, self._last_drop = dropped, now
-        if port.trouble and abs(now - self._last_drop) < 2 * SECOND:
-            return f"{port.topic} is not passed on: {port.trouble}"
-        return ""
+        return self._warning if abs(now - self._warned) < WARNING_TIME else ""
+
+
+def _still(X_LB: Pose) -> Setpoint:
+    return Setpoint(0, X_LB.p, Rotation.from_yaw(X_LB.R.yaw()))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-# px4_msgs is in no ROS distribution, so rosbags does not know it.
+# rosbags knows neither px4_msgs nor mavros_msgs.
 VEHICLE_ODOMETRY = """uint64 timestamp
 uint64 timestamp_sample
 uint8 pose_frame
@@ -37,7 +37,18 @@ bool body_rate
 bool thrust_and_torque
 bool direct_actuator
 """
+POSITION_TARGET = """std_msgs/Header header
+uint8 coordinate_frame
+uint16 type_mask
+geometry_msgs/Point position
+geometry_msgs/Vector3 velocity
+geometry_msgs/Vector3 acceleration_or_force
+float32 yaw
+float32 yaw_rate
+"""
 UNKNOWN_TO_ROSBAGS = {
+    "mavros_msgs/msg/PositionTarget": POSITION_TARGET,
+    "mavros_msgs/msg/StatusText": "std_msgs/Header header\nuint8 severity\nstring text\n",
     "px4_msgs/msg/VehicleOdometry": VEHICLE_ODOMETRY,
     "px4_msgs/msg/TrajectorySetpoint": TRAJECTORY_SETPOINT,
     "px4_msgs/msg/OffboardControlMode": OFFBOARD_CONTROL_MODE,
@@ -83,4 +94,5 @@ class RosbagsMessages:
         if kind is Nodetype.BASE:
             return "" if details[0] == "string" else 0
         (element_kind, element), _ = details
-        return [] if element_kind is Nodetype.NAME else np.empty(0, element[0])
+        numbers = element_kind is Nodetype.BASE and element[0] != "string"
+        return np.empty(0, element[0]) if numbers else []
