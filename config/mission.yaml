@@ -136,6 +136,10 @@
       feed: "none"
       # Unset: `mavros/odometry/out` or `fmu/in/vehicle_visual_odometry`, with the link's prefix.
       # feed_topic: "mavros/odometry/out"
+      # MAVROS's `odom_frame_id`. With another name, MAVROS sends garbage.
+      odom_frame: "odom"
+      # MAVROS's `base_link_frame_id`, likewise.
+      base_link_frame: "base_link"
       # With a feed, older poses are late, because the autopilot cannot use them. Unset: 0.3 for
       # `px4` and 0.25 for `mavros`. Raise it only with PX4's `EKF2_DELAY_MAX`.
       # max_age: 0.3
