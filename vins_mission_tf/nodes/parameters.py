@@ -12,9 +12,6 @@ from rclpy.parameter import Parameter
 from ..errors import InputError
 from ..settings import Settings, load_settings
 
-# rclpy's own parameters.
-_FOREIGN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-
 
 def read_settings(nodes: Sequence[Node]) -> Settings:
     """Loads `params_file` and applies `-p` overrides. The nodes of one process share the result."""
@@ -22,7 +19,7 @@ def read_settings(nodes: Sequence[Node]) -> Settings:
     for node in nodes:
         for name, parameter in node.get_parameters_by_prefix("").items():
             value = _plain(parameter.value)
-            if not name.startswith(_FOREIGN) and given.setdefault(name, value) != value:
+            if name != "use_sim_time" and given.setdefault(name, value) != value:
                 raise InputError(f"{name}: differs between the nodes of one process")
     file = given.pop("params_file", None)
     if isinstance(config := given.get("vins.config"), str):
@@ -33,11 +30,14 @@ def read_settings(nodes: Sequence[Node]) -> Settings:
 
 
 def show_settings(node: Node, settings: Settings) -> None:
-    """Declares every parameter for `ros2 param`, and refuses changes from then on."""
+    """Declares the parameters for `ros2 param`, and refuses changes from then on.
+
+    Those that are unset are left out: ROS has no value that a dump would give back as unset.
+    """
     declarations = [
         (name, _plain(value), ParameterDescriptor(description=its.help, dynamic_typing=True))
         for name, value, its in settings.parameters()
-        if not node.has_parameter(name)
+        if value is not None and not node.has_parameter(name)
     ]
     node.declare_parameters("", declarations)
     if settings.context.use_sim_time:
@@ -48,7 +48,7 @@ def show_settings(node: Node, settings: Settings) -> None:
 
 
 def _plain(value: object) -> object:
-    """A value of a type that both ROS and the loader accept. An unset parameter shows as ""."""
+    """A value of a type that both ROS and the loader accept."""
     if isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, Path) or value is None:

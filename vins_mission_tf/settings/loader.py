@@ -11,7 +11,10 @@ from .sections import EVERY_NODE, own_sections
 from .yaml_file import read_yaml
 
 DECLARED = {name: declaration for name, _, declaration in Settings().parameters()}
+UNSET = {name for name, default, _ in Settings().parameters() if default is None}
 SECTIONS = {name.partition(".")[0] for name in DECLARED}
+# Parameters that rclpy gives every node, but for `use_sim_time`.
+ROS_OWN = ("start_type_description_service", "qos_overrides.")
 
 
 def load_settings(
@@ -33,6 +36,9 @@ def load_settings(
 def _parse(values: Mapping[str, object], source: str, folder: Path) -> dict[str, object]:
     parsed: dict[str, object] = {}
     for name, value in values.items():
+        # `ros2 param dump` names the file that the node read, beside every value from it.
+        if name.startswith(ROS_OWN) or (name == "params_file" and len(values) > len(DECLARED) / 3):
+            continue
         if name not in DECLARED and name != "use_sim_time":
             raise InputError(f"{source}: {name}: unknown parameter{_suggestion(name)}")
         try:
@@ -40,6 +46,9 @@ def _parse(values: Mapping[str, object], source: str, folder: Path) -> dict[str,
                 raise ValueError('has no value; give one, or "" for none, or remove the line')
             result = DECLARED[name].parse(value) if name in DECLARED else boolean(value)
         except ValueError as error:
+            if value == "" and name in UNSET:
+                parsed[name] = None
+                continue
             raise InputError(f"{source}: {name}: {error}") from None
         parsed[name] = (folder / result).absolute() if isinstance(result, Path) else result
     return parsed
