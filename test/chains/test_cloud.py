@@ -113,6 +113,13 @@ def test_a_cloud_on_the_aircraft_is_placed_by_the_pose_at_its_own_stamp(frame, X
     assert chain.inputs[-1].drops["no pose at the cloud's stamp"] >= 15
 
 
+def test_a_pose_is_not_guessed_across_a_hole():
+    hole = range(EPOCH + 5 * SECOND, EPOCH + 53 * SECOND // 10)
+    heard = [message for message in flown("")[1] if message[1] not in hole]
+    _, found = errors(heard, unsynchronised("depth", X_BF))
+    assert [round(t, 2) for t in found if 4.8 < t < 5.3] == [4.87, 5.27]
+
+
 def test_the_odometrys_own_cloud_shares_its_time_offset():
     poses, heard = flown("", 0.04)
     _, found = errors(heard, registered(poses, SECOND // 25), **{"vins.time_offset": 0.04})

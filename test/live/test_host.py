@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -18,6 +19,9 @@ from rosgraph_msgs.msg import Clock
 from support import ROOT
 from support.live import LATCHED, Sensors, stamp_of, wait_for
 from support.scene import Scene
+from vins_mission_tf.offline.simulation import Flight, streams
+from vins_mission_tf.offline.simulation.write import write_settings
+from vins_mission_tf.settings import load_settings
 
 ODOMETRY, ACCEL = "nav_msgs/msg/Odometry", "geometry_msgs/msg/AccelStamped"
 ALIGNMENT = "/alignment_node"
@@ -100,15 +104,36 @@ def test_an_exception_is_reported_and_only_one_that_stops_the_pose_ends_the_proc
     assert nodes.popen.wait(30) == 1
 
 
-@pytest.mark.parametrize("what", ["no_handles", "timer"])
-def test_the_stock_executor_takes_over_and_says_so_once(ros, params, what):
-    nodes = altered(ros, what, params)
-    rest_on_the_ground(ros)
-    assert ros.call("/mission/relatch").success
-    if what == "timer":
-        wait_for(lambda: nodes.output().count("the timer ran") > 100)
+def test_the_fallback_executor_keeps_the_pose_at_the_benchmarks_rates(ros, tmp_path):
+    flight = Flight(seed=11, rest=2, duration=60, imu_rate=200, attitude_rate=100, odometry_rate=30)
+    data = streams(flight) | streams(replace(flight, imu_rate=400), ["/camera/camera/imu"])
+    write_settings(flight, tmp_path)
+    nodes = altered(ros, "no_handles", tmp_path / "params.yaml", "-p", "guard.max_age:=0.5")
+    poses = ros.record("/mission/odometry", ODOMETRY)
+    Sensors(ros, data).play(data)
+    # Two seconds of flight without a pose missing.
+    wait_for(lambda: len(poses) > 90 and stamp_of(poses[-1]) - stamp_of(poses[-67]) < 2e9)
+    assert "lost" not in nodes.output()
+    assert ros.call("/mission/relatch").message
     assert nodes.stop() == 0
     assert nodes.output().count("stock executor") == 1
+
+
+def test_a_dump_of_the_parameters_gives_the_same_settings(ros):
+    pytest.importorskip("ros2param.verb.dump")
+    file = ROOT / "config/vins_fusion_d435i_mavros.yaml"
+    ros.launch("mission.launch.py", params=file, namespace="uav1", record="false")
+    wait_for(lambda: ros.node.count_publishers("/uav1/mission/odometry"))
+    ros2 = "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())"
+    arguments = "param", "dump", "--no-daemon", "--spin-time", "1", "/uav1/alignment_node"
+
+    def dump():
+        process = ros.start(sys.executable, "-W", "ignore", "-c", ros2, *arguments)
+        return process.popen.wait(30) == 0 and process.log
+
+    dumped = load_settings(wait_for(dump), namespace="uav1")
+    given = load_settings(file, {"record.folder": ""}, "uav1")
+    assert list(dumped.parameters()) == list(given.parameters())
 
 
 def test_a_chain_gets_a_reply_or_a_timeout_and_the_pose_waits_for_neither(ros, params):

@@ -38,14 +38,6 @@ def no_handles():
     executors.BINDINGS = "rclpy"
 
 
-def timer():
-    def add(node, port):
-        if port.topic == "/mission/odometry":
-            node.create_timer(0.01, lambda: print("the timer ran"))
-
-    on_advertise(add)
-
-
 def print_publishers():
     def tick(self, now):
         print(*(f"{port.topic} has {port.publishers}" for port in self.inputs))

@@ -64,14 +64,14 @@ def executable(name):
 
 class Process:
     def __init__(self, command, environment, log):
-        self._log = log
+        self.log = log
         with log.open("w") as file:
             self.popen = subprocess.Popen(
                 command, env=environment, stdout=file, stderr=file, start_new_session=True
             )
 
     def output(self):
-        return self._log.read_text()
+        return self.log.read_text()
 
     def child(self, name):
         def running():

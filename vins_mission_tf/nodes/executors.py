@@ -27,6 +27,11 @@ BINDINGS = "rclpy.impl.implementation_singleton"
 MAX_BATCH = 200  # messages; bounds the time that one flooded topic keeps the others waiting
 MIN_SLEEP_NS = 150_000  # a wait that returns sooner found its message already there
 SELF_TEST_TIMEOUT_NS = SECOND
+# Given another timeout than last time, rclpy forgets which topics are waiting, and starves them.
+SPIN_TIMEOUT_S = 0.004
+# IMU samples that may wait for rclpy's executors, which cannot always keep up. DDS drops older
+# ones, so that those which are read are fresh, and the pose goes on.
+SHEDDING_DEPTH = 5
 
 
 class Urgency(Enum):
@@ -40,12 +45,24 @@ class Urgency(Enum):
 
 
 class StockExecutor:
-    """rclpy's public API only. It reads every subscription at once."""
+    """rclpy's public API only. It reads every subscription at once, in turn."""
 
-    inertial_depth = INPUT_DEPTH
+    inertial_depth = SHEDDING_DEPTH
 
-    def __init__(self, executor: SingleThreadedExecutor, before_waiting: Callable[[], None]):
-        self._executor, self._before_waiting = executor, before_waiting
+    def __init__(self, nodes: Sequence[Node], before_waiting: Callable[[], None]) -> None:
+        self._executor, self._before_waiting = self._make_executor(), before_waiting
+        for node in nodes:
+            self._executor.add_node(node)
+
+    def _make_executor(self) -> Any:
+        try:
+            from rclpy.experimental import EventsExecutor
+        except ImportError:
+            return SingleThreadedExecutor()
+        return EventsExecutor()
+
+    def remove_node(self, node: Node) -> None:
+        self._executor.remove_node(node)
 
     def sender(self, publisher: Publisher) -> Callable[[bytes], None]:
         send: Callable[[bytes], None] = publisher.publish
@@ -62,10 +79,10 @@ class StockExecutor:
         """Takes all subscriptions, whenever one of them or its urgency has changed."""
 
     def read_until(self, deadline_ns: int, slack_ns: int) -> None:
-        """Returns after the first message past the deadline, or `slack_ns` later without one."""
+        """Returns after the first message past the deadline, or a little later without one."""
         while True:
             self._before_waiting()
-            self._executor.spin_once(max(deadline_ns - time.monotonic_ns(), 0) / SECOND)
+            self._executor.spin_once(SPIN_TIMEOUT_S)
             if time.monotonic_ns() >= deadline_ns:
                 return
 
@@ -83,11 +100,16 @@ class FastExecutor(StockExecutor):
     subscriptions. Services, clients and QoS events are polled. Timers are not supported.
     """
 
-    def __init__(self, executor: SingleThreadedExecutor, before_waiting: Callable[[], None]):
+    inertial_depth = INPUT_DEPTH
+
+    def __init__(self, nodes: Sequence[Node], before_waiting: Callable[[], None]) -> None:
         """Raises if this rclpy's handles do not work as those of Humble and Jazzy do."""
-        super().__init__(executor, before_waiting)
+        super().__init__(nodes, before_waiting)
         self._make_wait_set = import_module(BINDINGS).rclpy_implementation.WaitSet
-        self._self_test(executor.get_nodes()[0])
+        self._self_test(nodes[0])
+
+    def _make_executor(self) -> Any:
+        return SingleThreadedExecutor()
 
     def _self_test(self, node: Node) -> None:
         """Sends one message to ourselves, through every handle that this class uses."""

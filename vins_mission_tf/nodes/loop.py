@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.subscription import Subscription
 
@@ -40,16 +39,17 @@ class Loop:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self.stop())
 
-        self._rclpy_executor = SingleThreadedExecutor()
-        for node in nodes:
-            self._rclpy_executor.add_node(node)
         self.executor: StockExecutor
         try:
-            self.executor = FastExecutor(self._rclpy_executor, self._do_chores)
+            self.executor = FastExecutor(nodes, self._do_chores)
         except Exception as error:
-            self._use_stock_executor(f"this rclpy's private handles have changed ({error!r})")
-        self.every(SERVICE_PERIOD_NS, self._poll_services)
-        self.every(EVENT_PERIOD_NS, lambda: self.executor.poll_events())
+            self.executor = StockExecutor(nodes, self._do_chores)
+            nodes[0].get_logger().warning(
+                "running on rclpy's stock executor, at several times the CPU cost: "
+                f"this rclpy's private handles have changed ({error!r})"
+            )
+        self.every(SERVICE_PERIOD_NS, self.executor.poll_services)
+        self.every(EVENT_PERIOD_NS, self.executor.poll_events)
 
     def every(self, period_ns: int, run: Callable[[], object]) -> None:
         self._jobs.append(_Job(period_ns, run))
@@ -70,7 +70,7 @@ class Loop:
 
     def destroy_node(self, node: Node) -> None:
         self.nodes.remove(node)
-        self._rclpy_executor.remove_node(node)
+        self.executor.remove_node(node)
         node.destroy_node()
 
     def destroy_nodes(self) -> None:
@@ -119,17 +119,3 @@ class Loop:
         if present != self._watched:
             self._watched = present
             self.executor.watch(present)
-
-    def _poll_services(self) -> None:
-        self.executor.poll_services()
-        if isinstance(self.executor, FastExecutor):
-            for node in self.nodes:
-                if [*node.timers, *node.guards]:
-                    self._use_stock_executor(f"{node.get_name()} has a timer or guard")
-                    return
-
-    def _use_stock_executor(self, reason: str) -> None:
-        self.executor = StockExecutor(self._rclpy_executor, self._do_chores)
-        self.nodes[0].get_logger().warning(
-            f"running on rclpy's stock executor, at several times the CPU cost: {reason}"
-        )
