@@ -18,7 +18,6 @@ from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.chains.chain import Every
 from vins_mission_tf.nodes import garbage
 from vins_mission_tf.offline.bags import BagWriter, open_bag
-from vins_mission_tf.offline.bags.messages import RosbagsMessages
 from vins_mission_tf.offline.host import ReplayHost
 from vins_mission_tf.offline.simulation import Flight, simulate
 from vins_mission_tf.settings import load_settings
@@ -101,9 +100,8 @@ def images(folder):
 def pauses(folder):
     """CPU time, so that the scheduler's pauses are not counted as ours."""
     host = ReplayHost(mission_chains(load_settings(folder / "10/params.yaml")))
-    messages = RosbagsMessages()
     for port in host.outputs:
-        host.listen(port, wire.encoder(port, messages))
+        host.listen(port, wire.encoder(port))
     longest = 0
     with open_bag(folder / "10/bag") as bag:
         receivers = host.receivers(bag)

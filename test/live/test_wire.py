@@ -2,12 +2,9 @@ from rclpy.serialization import deserialize_message, serialize_message
 from rosidl_runtime_py.utilities import get_message
 
 from support.wire_laws import WireLaws
-from vins_mission_tf.nodes.topics import RclpyMessages
 
 
 class TestAgainstRclpy(WireLaws):
-    library = RclpyMessages()
-
     def parse(self, raw, msgtype):
         return deserialize_message(raw, get_message(msgtype))
 

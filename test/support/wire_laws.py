@@ -1,7 +1,6 @@
 """What any real serialiser must agree with. The tests run these on rosbags' and on rclpy's.
 
 `parse(raw, type)` returns a message object, and `dump(message, type)` its bytes.
-`library` serialises the slow messages.
 """
 
 import numpy as np
@@ -34,7 +33,7 @@ def header_of(m):
 
 class WireLaws:
     def sent(self, msgtype, names, sample):
-        return self.parse(encoder(Output("", msgtype, names), self.library)(sample), msgtype)
+        return self.parse(encoder(Output("", msgtype, names))(sample), msgtype)
 
     def read(self, kind, message, msgtype, **options):
         return DECODERS[kind][msgtype](self.dump(message, msgtype), **options)
@@ -109,7 +108,7 @@ class WireLaws:
     )
     def test_trajectory(self, frame, joints, rows):
         """Each row has the first one, two or three derivatives, and a second joint."""
-        make, msgtype = self.library.make, "trajectory_msgs/msg/MultiDOFJointTrajectory"
+        make, msgtype = self.make, "trajectory_msgs/msg/MultiDOFJointTrajectory"
 
         def triple(v):
             return make("geometry_msgs/msg/Vector3", x=v[0], y=v[1], z=v[2])
@@ -133,7 +132,7 @@ class WireLaws:
         ]
         header = make("std_msgs/msg/Header", frame_id=frame)
         m = make(msgtype, header=header, joint_names=joints, points=points)
-        found = DECODERS[s.Command][msgtype](self.library.serialise(m)).points
+        found = DECODERS[s.Command][msgtype](self.dump(m, msgtype)).points
         assert [(x.stamp, x.p, x.v, x.a, x.yaw_rate) for x in found] == [
             (n * 10**9 + 7, p, *((v, a if order > 2 else None, v[2]) if order > 1 else [None] * 3))
             for n, (p, v, a, order) in enumerate(rows)

@@ -58,14 +58,12 @@ def dump(msgtype, *values):
 
 
 class TestAgainstRosbags(WireLaws):
-    library = RosbagsMessages()
     parse = staticmethod(STORE.deserialize_cdr)
 
     def dump(self, message, msgtype):
         return bytes(STORE.serialize_cdr(message, msgtype))
 
-    def make(self, msgtype, **fields):
-        return STORE.types[msgtype](**fields)
+    make = staticmethod(RosbagsMessages().make)
 
 
 def test_px4_attitude():

@@ -12,7 +12,7 @@ from ..samples import SECOND
 from .loop import Loop
 from .recorder.tap import Recorder
 from .tf_batch import TfBatch
-from .topics import RclpyMessages, message_class, qos
+from .topics import message_class, qos
 
 RECOUNT_PERIOD_NS = SECOND
 # These only draw what other topics say, at many times the size.
@@ -32,7 +32,7 @@ class Publishers:
         latched = port.delivery is Delivery.LATCHED
         profile = qos(port.delivery, 1 if latched else port.depth)
         publisher = node.create_publisher(message_class(port.msgtype), port.topic, profile)
-        publish, encode = self._loop.executor.sender(publisher), wire.encoder(port, RclpyMessages())
+        publish, encode = self._loop.executor.sender(publisher), wire.encoder(port)
         port.send = lambda sample: publish(encode(sample))
         if self._recorder and port.msgtype not in NOT_RECORDED:
             tap = self._recorder.tap(port.topic, port.msgtype, latched)

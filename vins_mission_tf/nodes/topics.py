@@ -4,7 +4,6 @@ from functools import cache
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.serialization import serialize_message
 from rosidl_runtime_py.utilities import get_interface
 
 from ..errors import InputError
@@ -27,16 +26,3 @@ def message_class(msgtype: str) -> Any:
     except (ImportError, AttributeError):
         package = msgtype.partition("/")[0]
         raise InputError(f"{msgtype} needs the package {package}; build and source it") from None
-
-
-class RclpyMessages:
-    """A `wire.MessageLibrary`."""
-
-    def make(self, msgtype: str, /, **fields: object) -> Any:
-        return message_class(msgtype)(**fields)
-
-    def byte(self, value: int) -> bytes:
-        return bytes([value])
-
-    def serialise(self, message: Any) -> bytes:
-        return bytes(serialize_message(message))

@@ -29,7 +29,7 @@ XYZ, AXES = ("x", "y", "z"), ("ax", "ay", "az")
 def record_bag(host: ReplayHost, bag: BagWriter, start: int) -> None:
     def recorder(port: Output[Any]) -> Callable[[Any], None]:
         write = bag.topic(port.topic, port.msgtype, port.delivery)
-        encode = wire.encoder(port, bag.messages)
+        encode = wire.encoder(port)
         return lambda sample: write(host.now, encode(sample))
 
     def at_most_every(period: int) -> Callable[[], bool]:

@@ -1,4 +1,4 @@
-"""CDR bytes to and from samples. Frequent messages are never built as objects."""
+"""CDR bytes to and from samples. Messages are never built as objects."""
 
 import struct
 from collections.abc import Callable
@@ -7,8 +7,7 @@ from typing import Any
 
 from ..errors import InputError, MessageError
 from ..ports import Input, Output
-from . import cloud, commands, decode, encode, mavros, pico, px4, slow, witnesses
-from .slow import MessageLibrary
+from . import cloud, commands, decode, encode, mavros, pico, px4, witnesses
 
 DECODERS: decode.Decoders = {
     **decode.DECODERS,
@@ -56,8 +55,6 @@ def receiver(port: Input[Any], msgtype: str, *twins: Input[Any]) -> Callable[[by
     return receive
 
 
-def encoder(port: Output[Any], library: MessageLibrary) -> Callable[[Any], bytes]:
-    if port.msgtype in slow.ENCODERS:
-        return slow.ENCODERS[port.msgtype](library, *port.frames)
+def encoder(port: Output[Any]) -> Callable[[Any], bytes]:
     encode_sample: Callable[[Any], bytes] = ENCODERS[port.msgtype](*port.frames)
     return encode_sample

@@ -84,7 +84,7 @@ class Writer:
         return self
 
     def string(self, text: str) -> "Writer":
-        data = text.encode()
+        data = text.encode(errors="replace")
         self.put("I", len(data) + 1)
         self._data += data + b"\x00"
         return self

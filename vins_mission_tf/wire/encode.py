@@ -7,9 +7,12 @@ from itertools import chain, repeat, starmap
 from struct import Struct
 from typing import Any
 
+from ..geometry import Rotation
 from ..geometry.vector import ZERO
 from ..samples import (
     SECOND,
+    Arrow,
+    Diagnostics,
     MissionFrame,
     Odometry,
     Row,
@@ -21,6 +24,10 @@ from .cdr import ENCAPSULATION, Writer, strings_before_doubles
 
 Encoders = Mapping[str, Any]
 """Such functions, by message type."""
+
+HARDWARE_ID = "vins_mission_tf"
+ARROW_SHAFT, ARROW_HEAD = 0.02, 0.05  # m, their diameters
+ARROW_LIFETIME_NS = SECOND // 2
 
 _UNKNOWN_COVARIANCE = (0.0,) * 36
 pack_row = Struct("<7d").pack
@@ -123,7 +130,38 @@ def mission_frame() -> Callable[[MissionFrame], bytes]:
     return lambda sample: Writer().string(json.dumps(sample._asdict())).bytes()
 
 
+def diagnostics() -> Callable[[Diagnostics], bytes]:
+    def encode(sample: Diagnostics) -> bytes:
+        level, message, values = sample.status
+        writer = Writer().header(sample.stamp, "").put("I", 1).put("B", level)
+        writer.string(sample.name).string(message).string(HARDWARE_ID).put("I", len(values))
+        for key, value in values.items():
+            writer.string(key).string(str(value))
+        return writer.bytes()
+
+    return encode
+
+
+def arrows(frame: str) -> Callable[[Sequence[Arrow]], bytes]:
+    """Markers that move with their frame, and disappear unless they are sent again."""
+
+    def encode(sample: Sequence[Arrow]) -> bytes:
+        writer = Writer().put("I", len(sample))
+        for name, tip, colour in sample:
+            writer.header(0, frame).string(name).put("3i", 0, 0, 0)  # its id, "arrow" and "add"
+            writer.put("10d", *ZERO, *Rotation(), ARROW_SHAFT, ARROW_HEAD, 0.0)
+            writer.put("4f", *colour, 1.0).put("iI", 0, ARROW_LIFETIME_NS).put("?", True)
+            writer.put("I", 2).put("6d", *ZERO, *tip)
+            # No colours of points, texture, text or mesh.
+            writer.put("I", 0).string("").header(0, "").string("").put("2I", 0, 0)
+            writer.string("").string("").string("").put("I", 0).put("?", False)
+        return writer.bytes()
+
+    return encode
+
+
 ENCODERS: Encoders = {
+    "diagnostic_msgs/msg/DiagnosticArray": diagnostics,
     "geometry_msgs/msg/AccelStamped": twist_stamped,
     "geometry_msgs/msg/PoseStamped": pose_stamped,
     "geometry_msgs/msg/TwistStamped": twist_stamped,
@@ -133,4 +171,5 @@ ENCODERS: Encoders = {
     "std_msgs/msg/String": mission_frame,
     "std_msgs/msg/UInt32": count,
     "tf2_msgs/msg/TFMessage": transforms,
+    "visualization_msgs/msg/MarkerArray": arrows,
 }

@@ -56,7 +56,7 @@ UNKNOWN_TO_ROSBAGS = {
 
 
 class RosbagsMessages:
-    """A `wire.MessageLibrary`, with Humble's definitions."""
+    """With Humble's definitions."""
 
     def __init__(self) -> None:
         from rosbags.typesys import Stores, get_typestore
@@ -75,9 +75,6 @@ class RosbagsMessages:
 
     def make(self, msgtype: str, /, **fields: Any) -> Any:
         return self._store.types[msgtype](**{**self._defaults(msgtype), **fields})
-
-    def byte(self, value: int) -> int:
-        return value
 
     def serialise(self, message: Any) -> bytes:
         return bytes(self._store.serialize_cdr(message, message.__msgtype__))
