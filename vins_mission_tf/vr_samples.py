@@ -1,8 +1,10 @@
 """What passes between the Pico chain and the wire."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from .errors import MessageError
 from .geometry import Array, Pose, Rotation
 from .samples import Row
 
@@ -46,6 +48,22 @@ class Buttons(NamedTuple):
     secondary: bool = False
     menu: bool = False
     stick_click: bool = False
+
+    def checked(self) -> "Buttons":
+        if not math.isfinite(sum(self)):
+            raise MessageError("NaN or infinity")
+        return self
+
+
+class Episode(NamedTuple):
+    """`state` is started, kept or discarded. `problem` says why it is of no use, or is ""."""
+
+    number: int
+    state: str
+    problem: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.number} {self.state}" + (self.problem and f", but spoiled: {self.problem}")
 
 
 class VrPacket(NamedTuple):

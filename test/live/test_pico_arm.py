@@ -1,7 +1,6 @@
 """A played controller drives a target, with the manual's parameter file."""
 
 import math
-import re
 import time
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation as Scipy
 from sensor_msgs.msg import Joy
 
-from support import ROOT
+from support.hand import manuals_parameters
 from support.live import LATCHED, look_up, stamp_of, wait_for, xyz, xyzw
 from support.tf import link
 
@@ -70,11 +69,9 @@ def operator(ros, targets):
 
 
 def test_a_target_through_a_clutch_a_loss_a_lag_and_a_return_home(ros, tmp_path, operator, targets):
-    manual = (ROOT / "docs/pico-arm.md").read_text()
-    (tmp_path / "arm.yaml").write_text(re.search(r"```yaml\n(.+?)```", manual, re.DOTALL)[1])
     tf, statuses = ros.tf(), ros.statuses()
     buttons = ros.record("/pico/right_joy", "sensor_msgs/msg/Joy")
-    launch = ros.launch("pico.launch.py", params=tmp_path / "arm.yaml")
+    launch = ros.launch("pico.launch.py", params=manuals_parameters(tmp_path))
 
     def wait_for_status(text):
         wait_for(lambda: text in statuses("/pico_node"))

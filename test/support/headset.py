@@ -22,6 +22,7 @@ class Headset:
     def __init__(self, steady_clock=None, **overrides):
         values = {f"pico.{key}": value for key, value in overrides.items()}
         self.chain = PicoChain(load_settings(None, {"pico.sdk": True} | values), steady_clock)
+        self.buttons = {}
         self.host, self.frame, self.sent = ReplayHost([self.chain]), 0, defaultdict(list)
         for port in self.host.outputs:
             self.host.listen(port, self.sent[port.topic.removeprefix("/pico/")].append)
@@ -32,7 +33,7 @@ class Headset:
 
     def send(self, grip=None, clock=None, header=0, **poses):
         self.wait(1)
-        buttons = {} if grip is None else {"right": Buttons(grip=grip)}
+        buttons = {} if grip is None else {"right": Buttons(grip=grip, **self.buttons)}
         packet = VrPacket(header or clock or self.host.now, poses, buttons, header)
         self.chain.direct.deliver(packet, self.host.now)
 

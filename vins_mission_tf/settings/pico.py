@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..geometry import Vector
 from ..geometry.vr import PICO_TO_ROBOT, basis
 from .declare import (
     boolean,
+    choice,
     frame,
     matching,
     matrix_entries,
@@ -28,6 +29,17 @@ def _coord_transform(value: object) -> tuple[float, ...]:
     return tuple(basis(matrix_entries(value)).ravel().tolist())
 
 
+def _joints(value: object) -> tuple[float, ...]:
+    return tuple(map(number(-1e4, 1e4), value if isinstance(value, list | tuple) else [value]))
+
+
+def _button(help: str) -> Any:
+    # Not A, B, X and Y: ROS reads the word y as true.
+    names = ("primary", "secondary", "menu", "stick_click")
+    parse = choice("none", *(f"{side}_{name}" for side in ("left", "right") for name in names))
+    return parameter("none", parse, help)
+
+
 class Hand(NamedTuple):
     """The parameters that exist once for each hand."""
 
@@ -35,6 +47,9 @@ class Hand(NamedTuple):
     home_xyz: Vector | None
     home_rpy_deg: Vector | None
     servo_topic: str
+    gripper_topic: str
+    gripper_open: tuple[float, ...] | None
+    gripper_closed: tuple[float, ...] | None
 
 
 @dataclass(frozen=True)
@@ -99,6 +114,13 @@ class Pico:
         None, _angles, "The left target's home roll, pitch and yaw.", example=[180.0, 0.0, 0.0]
     )
     left_servo_topic: str = parameter("", topic_name, "The left target is also published here.")
+    left_gripper_topic: str = parameter("", topic_name, "Float64MultiArray, from the left trigger.")
+    left_gripper_open: tuple[float, ...] | None = parameter(
+        None, _joints, "Each joint's position with the trigger released.", example=[0.04]
+    )
+    left_gripper_closed: tuple[float, ...] | None = parameter(
+        None, _joints, "Each joint's position with the trigger pulled.", example=[0.0]
+    )
     right_end_effector: str = parameter("", _optional_frame, "As for the left hand.")
     right_home_xyz: Vector | None = parameter(
         None, _position, "As for the left hand.", example=[0.4, -0.2, 0.3]
@@ -107,6 +129,15 @@ class Pico:
         None, _angles, "As for the left hand.", example=[180.0, 0.0, 0.0]
     )
     right_servo_topic: str = parameter("", topic_name, "As for the left hand.")
+    right_gripper_topic: str = parameter("", topic_name, "As for the left hand.")
+    right_gripper_open: tuple[float, ...] | None = parameter(None, _joints, "The same.", [0.04])
+    right_gripper_closed: tuple[float, ...] | None = parameter(None, _joints, "The same.", [0.0])
+    home_button: str = _button("Held for 1 s, it calls `pico/home`.")
+    recentre_button: str = _button("Calls `pico/recentre`.")
+    floor_button: str = _button("Calls `pico/floor`.")
+    start_episode_button: str = _button("Calls `pico/start_episode`.")
+    keep_episode_button: str = _button("Calls `pico/keep_episode`.")
+    discard_episode_button: str = _button("Calls `pico/discard_episode`.")
     workspace_min: Vector | None = parameter(
         None,
         _position,

@@ -1,6 +1,5 @@
 """The Pico chain's messages."""
 
-import math
 from collections.abc import Callable
 from itertools import starmap
 from struct import Struct
@@ -9,7 +8,6 @@ import numpy as np
 
 from ..errors import MessageError
 from ..geometry import Array
-from ..samples import SECOND
 from ..vr_samples import (
     JOINTS,
     MAX_TRACKERS,
@@ -22,7 +20,7 @@ from ..vr_samples import (
     TfLinks,
     VrPacket,
 )
-from .cdr import ENCAPSULATION, Writer, align, check_encapsulation, check_finite, read_header
+from .cdr import Writer, align, check_encapsulation, read_header
 from .decode import Decoders
 from .encode import Encoders, pack_row
 from .pico_log import LOG_TYPE, log_packet
@@ -41,11 +39,6 @@ def _rows(raw: bytes, offset: int, count: int) -> Array:
     if len(raw) < offset + _ROW_BYTES * count:
         raise MessageError("message is cut short")
     return np.ndarray((count, 7), _DOUBLE, raw, offset)
-
-
-def _checked(buttons: Buttons) -> Buttons:
-    check_finite(math.hypot(*buttons[:4]))
-    return buttons
 
 
 def pose_stamped(raw: bytes, device: str = "") -> VrPacket:
@@ -75,8 +68,7 @@ def joy(raw: bytes, device: str = "") -> VrPacket:
         raise MessageError("expected a Joy with four axes, on a joy topic")
     *axes, count = Struct("<4fI").unpack_from(raw, at + 4)
     pressed = Struct(f"<{min(count, 4)}i").unpack_from(raw, at + 24)
-    buttons = Buttons(*axes, *map(bool, pressed))
-    return VrPacket(stamp, {}, {device: _checked(buttons)}, stamp)
+    return VrPacket(stamp, {}, {device: Buttons(*axes, *map(bool, pressed)).checked()}, stamp)
 
 
 def xr_custom(raw: bytes, device: str = "") -> VrPacket:
@@ -89,19 +81,14 @@ def xr_custom(raw: bytes, device: str = "") -> VrPacket:
         x, y, click, grip, trigger, primary, secondary, menu, *pose, status = fields
         if status != _XR_STREAM_OFF:
             poses[f"{side}_controller"] = np.array([pose])
-            buttons[side] = _checked(Buttons(x, y, trigger, grip, primary, secondary, menu, click))
+            buttons[side] = Buttons(x, y, trigger, grip, primary, secondary, menu, click).checked()
     return VrPacket(clock, poses, buttons)
 
 
 def encode_pose_array(frame: str) -> Callable[[StampedRows], bytes]:
-    name = Writer(bytes(12)).string(frame).put("0I").bytes()[12:]
-    padding = align(16 + len(name), 8) - 16 - len(name)
-    pack = Struct(f"<4siI{len(name)}sI{padding}x").pack
-
     def encode(sample: StampedRows) -> bytes:
-        stamp, rows = sample
-        start = pack(ENCAPSULATION, stamp // SECOND, stamp % SECOND, name, len(rows))
-        return start + b"".join(starmap(pack_row, rows))
+        start = Writer().header(sample.stamp, frame).put("I", len(sample.rows)).put("0d")
+        return start.bytes() + b"".join(starmap(pack_row, sample.rows))
 
     return encode
 
@@ -112,6 +99,11 @@ def encode_joy(frame: str) -> Callable[[StampedButtons], bytes]:
         return writer.put("5i", 4, *sample.buttons[4:]).bytes()
 
     return encode
+
+
+def encode_doubles() -> Callable[[list[float]], bytes]:
+    """With an empty layout, which ros2_control does not read."""
+    return lambda data: Writer().put("3I", 0, 0, len(data)).put(f"{len(data)}d", *data).bytes()
 
 
 DECODERS: Decoders = {
@@ -127,4 +119,5 @@ DECODERS: Decoders = {
 ENCODERS: Encoders = {
     "geometry_msgs/msg/PoseArray": encode_pose_array,
     "sensor_msgs/msg/Joy": encode_joy,
+    "std_msgs/msg/Float64MultiArray": encode_doubles,
 }

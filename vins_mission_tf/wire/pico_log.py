@@ -1,7 +1,6 @@
 """Reads the headset app's log (one JSON object per line) and recordings polled from its SDK."""
 
 import json
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,6 @@ import numpy as np
 from ..errors import InputError, MessageError
 from ..geometry import Array
 from ..vr_samples import JOINTS, SIDES, TRACKER, Buttons, VrPacket
-from .cdr import check_finite
 
 LOG_TYPE = "a headset log"
 MAX_LINE = 200_000  # characters: over ten times a packet with the body and both hands
@@ -42,9 +40,9 @@ def _packet(frame: dict[str, Any]) -> VrPacket:
         if controller := frame.get("Controller", {}).get(side):
             poses[f"{side}_controller"] = _rows([controller["pose"]])
             axes = [float(controller.get(key, 0)) for key in ("axisX", "axisY", "trigger", "grip")]
-            check_finite(math.hypot(*axes))
             keys = ("primaryButton", "secondaryButton", "menuButton", "axisClick")
-            buttons[side] = Buttons._make([*axes, *(controller.get(key) is True for key in keys)])
+            pressed = [controller.get(key) is True for key in keys]
+            buttons[side] = Buttons._make([*axes, *pressed]).checked()
         if hand := frame.get("Hand", {}).get(f"{side}Hand"):
             name, active = f"{side}_hand", hand.get("isActive")
             poses[name] = _joints(name, hand["HandJointLocations"]) if active else None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...geometry import Pose, Rotation
 from ...settings import Settings
 from ...vr_samples import SIDES
+from ..chain import Chain, OutputT
 from .target import Box, Speed
 
 # For a real robot whose parameters give no limit: slow enough to let go of the grip in time.
@@ -19,6 +20,8 @@ class ArmSetup(NamedTuple):
     side: str
     robot_frame: str
     """Empty if the target is in the headset's origin frame."""
+    link: tuple[str, str]
+    """The target's parent frame and its own."""
     end_effector: str
     servo_topic: str
     home: Pose | None
@@ -26,6 +29,13 @@ class ArmSetup(NamedTuple):
     speed: Speed
     scale: float
     R_RO: Rotation
+
+
+def add_command(chain: Chain, parameter: str, output: OutputT) -> None:
+    """Adds an output whose topic the user has chosen."""
+    if (topic := chain.settings.resolve(output.topic)) in [port.topic for port in chain.outputs]:
+        raise chain.settings.error(parameter, f"{topic} is already published")
+    chain.add_output(output)
 
 
 def arm_setups(settings: Settings) -> list[ArmSetup]:
@@ -72,6 +82,10 @@ def _arm(settings: Settings, side: str) -> ArmSetup:
     return ArmSetup(
         side=side,
         robot_frame=pico.robot_frame,
+        link=(
+            pico.robot_frame or settings.frame(pico.origin_frame),
+            settings.frame(f"{pico.frame_prefix}{side}_target"),
+        ),
         end_effector=hand.end_effector,
         servo_topic=hand.servo_topic and settings.resolve(hand.servo_topic),
         home=home,

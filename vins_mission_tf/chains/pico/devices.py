@@ -35,8 +35,8 @@ class Devices:
         self._chain, self._report = chain, report
         self._origin = chain.settings.frame(chain.settings.pico.origin_frame)
         self.by_name = {name: self._fixed_device(name) for name in (*SINGLE, *JOINTS)}
-        self._free_outputs = [self._output(f"tracker_{n}", POSE) for n in range(MAX_TRACKERS)]
-        self._all_trackers: Output[StampedRows] = self._output("trackers", POSES)
+        self._free_outputs = [self.output(f"tracker_{n}", POSE) for n in range(MAX_TRACKERS)]
+        self._all_trackers: Output[StampedRows] = self.output("trackers", POSES)
         self._tracker_names: list[str] = []
         for serial in re.findall(r"[^\s,;]+", chain.settings.pico.tracker_serials):
             if TRACKER + serial not in self.by_name and not self.add_tracker(TRACKER + serial):
@@ -44,7 +44,7 @@ class Devices:
                     "pico.tracker_serials", f"lists more than {MAX_TRACKERS}"
                 )
 
-    def _output(self, name: str, msgtype: str) -> Output[Any]:
+    def output(self, name: str, msgtype: str) -> Output[Any]:
         return self._chain.add_output(Output(f"pico/{name}", msgtype, (self._origin,)))
 
     def _link(self, name: str) -> tuple[str, str]:
@@ -53,7 +53,7 @@ class Devices:
 
     def _fixed_device(self, name: str) -> Device:
         parts = [f"{name}_{joint}" for joint in JOINTS[name]] if name in JOINTS else [name]
-        output = self._output(name, POSES if name in JOINTS else POSE)
+        output = self.output(name, POSES if name in JOINTS else POSE)
         return Device(Tracking(name, self._report), output, tuple(map(self._link, parts)))
 
     def add_tracker(self, name: str) -> Device | None:

@@ -9,12 +9,16 @@ class VrEvent(Enum):
     TRACKING_LOST = "tracking_lost"
     JUMP = "jump"
     RECENTRE = "recentre"
+    FLOOR = "floor"
     HOME = "home"
+    EPISODE = "episode"
+    SPOILED = "spoiled"
+    REFUSED = "refused"
     NO_TARGET = "no_target"
 
     @property
     def is_warning(self) -> bool:
-        return self in (VrEvent.TRACKING_LOST, VrEvent.JUMP, VrEvent.NO_TARGET)
+        return self.name in ("TRACKING_LOST", "JUMP", "SPOILED", "REFUSED", "NO_TARGET")
 
 
 Report = Callable[[int, VrEvent, str], None]

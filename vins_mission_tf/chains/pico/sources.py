@@ -1,7 +1,6 @@
 """The inputs that carry VR packets. Each sorts its packets into repeated, late and good."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from ...ports import Input
 from ...samples import nanoseconds
@@ -10,13 +9,11 @@ from ...vr_samples import JOINTS, SIDES, SINGLE, VrPacket
 from .delay import Delay
 
 
-class Handlers(NamedTuple):
-    good: Callable[[VrPacket, int], None]
-    late: Callable[[VrPacket, int], None]
-
-
 class Source:
-    """`key` is its parameter, and `device` is what its messages hold, if they do not say so."""
+    """`key` is its parameter, and `device` is what its messages hold, if they do not say so.
+
+    `handle` takes a packet, its receipt time, and whether it is late.
+    """
 
     def __init__(
         self,
@@ -24,13 +21,13 @@ class Source:
         key: str,
         topic: str,
         device: str | None,
-        handlers: Handlers,
+        handle: Callable[[VrPacket, int, bool], None],
         steady_clock: Callable[[], int] | None,
     ) -> None:
         self.port = Input(f"pico.{key}", topic, VrPacket, self._handle, {"device": device})
         self.delay = Delay(nanoseconds(pico.max_delay))
         self._shared_clock = pico.shared_clock
-        self._handlers, self._steady_clock = handlers, steady_clock
+        self._pass_on, self._steady_clock = handle, steady_clock
         self._last_clock = 0
 
     def _handle(self, packet: VrPacket, now: int) -> None:
@@ -43,12 +40,10 @@ class Source:
         elif packet.clock:
             received = self._steady_clock() if self._steady_clock else now
             self.delay.update(packet.clock, received, shared_clock=False)
-        if packet.clock and self.delay.late:
-            if packet.buttons and not packet.poses:
-                self.port.reject("the buttons are late")
-            self._handlers.late(packet, now)
-        else:
-            self._handlers.good(packet, now)
+        late = bool(packet.clock and self.delay.late)
+        if late and packet.buttons and not packet.poses:
+            self.port.reject("the buttons are late")
+        self._pass_on(packet, now, late)
 
 
 def topic_sources(pico: Pico) -> list[tuple[str, str, str | None]]:

@@ -1,5 +1,6 @@
 """Decides whether a device is tracked. A lost device usually still sends valid-looking poses."""
 
+from collections import deque
 from collections.abc import Sequence
 from enum import Enum
 from math import acos, cos, degrees, dist, hypot, radians
@@ -23,6 +24,7 @@ MIN_INTERVAL_S, MAX_INTERVAL_S = 0.01, 0.05  # packets come in bursts, and some 
 
 FROZEN_PACKETS = 3  # with the same position and a new orientation: only the gyro still works
 NOISY_PACKETS = 10  # in a row with a new position: this is a real sensor
+HEAD_PACKETS = 4  # by which a copy of the head's position may be out of step with it
 MAX_DISTANCE = 1e4  # m: beyond this, the numbers are garbage
 MIN_NORM, MAX_NORM = 0.9955, 1.0045  # tf2 refuses a quaternion further from unit length
 _ORIGIN = [0.0, 0.0, 0.0]
@@ -38,6 +40,7 @@ class Fault(Enum):
     ZERO = "its position is exactly zero"
     FROZEN = "its position is frozen"
     REPEATING = "its pose is repeated exactly"
+    AT_HEAD = "it is idle, and copies the head"
     JUMPED = "it jumped"
 
 
@@ -46,13 +49,16 @@ _LINK_FAULTS = (Fault.STALLED, Fault.LATE)
 
 
 class Tracking:
-    """One device. `fault` is None while its poses may be published."""
+    """One device. `fault` is None while its poses may be published. A controller has a `head`."""
 
     def __init__(self, name: str, report: Report, is_tracker: bool = False) -> None:
         self.name, self._report = name, report
         self.fault: Fault | None = None
         self.losses = Losses()
         self.last_receipt = 0
+        self.last_good: Row = ()
+        self.head: Tracking | None = None
+        self._recent: deque[list[Row]] = deque(maxlen=HEAD_PACKETS)
         self._rows: Sequence[Row] = ()
         self._positions: list[Row] = []
         self._clock = self._change_clock = self._fault_clock = 0
@@ -60,9 +66,17 @@ class Tracking:
         # A real sensor is noisy, so repeats mean a loss. A script may hold a pose on purpose.
         self._is_sensor = is_tracker
 
-    def check(self, rows: Sequence[Row], clock: int, now: int) -> bool:
+    @property
+    def is_alive(self) -> bool:
+        """False from a sensor's first repeated position, long before that counts as a loss."""
+        return self._moving_packets > 0 or not self._is_sensor
+
+    def check(self, rows: Sequence[Row], clock: int, now: int, late: bool) -> bool:
         """Whether these poses may be published. `clock` is the source's time."""
         self.last_receipt = now
+        if late:
+            self._lose(Fault.LATE, now)
+            return False
         positions = [row[:3] for row in rows]
         fault = self._check_values(rows, positions) or self._check_motion(
             rows, positions, clock, now
@@ -77,21 +91,19 @@ class Tracking:
             self.fault = None
             self._report(now, VrEvent.TRACKING, f"{self.name}: tracked again")
         self.losses.tracked(now)
+        self.last_good = rows[0]
         return True
-
-    def reject_late(self, now: int) -> None:
-        self.last_receipt, self._rows = now, ()
-        self._lose(Fault.LATE, now)
 
     def check_link(self, now: int) -> None:
         if self.last_receipt and abs(now - self.last_receipt) > STALL_NS:
-            self._rows = ()
             self._lose(Fault.STALLED, now)
 
     def _lose(self, fault: Fault, now: int) -> None:
         if not self.fault:
             self._report(now, VrEvent.TRACKING_LOST, f"{self.name}: {fault.value}")
         self.fault = fault
+        if fault in _LINK_FAULTS:
+            self._rows = ()
         if fault is Fault.JUMPED:
             self.losses.jumped()
         else:
@@ -117,9 +129,14 @@ class Tracking:
     ) -> Fault | None:
         last_rows, last_positions, last_clock = self._rows, self._positions, self._clock
         self._rows, self._positions, self._clock = rows, positions, clock
+        self._recent.append(positions)
         changed, moved = rows != last_rows, positions != last_positions
         if changed:
             self._change_clock = clock
+        # A script may give every device one fixed pose.
+        may_copy = self._is_sensor or (moved and last_positions)
+        if self.head and may_copy and any(p in self.head._recent for p in self._recent):
+            return Fault.AT_HEAD
         if not last_rows:
             return None
         if moved:
