@@ -8,7 +8,6 @@ from ..geometry.conventions import R_FLU_FRD
 from ..ports import Delivery, Output
 from ..samples import Transform, Transforms
 from ..settings import Rig, Settings
-from ..settings.carla import DroneBridge
 from ..settings.rig import X_LINK_C
 
 AIRSIM_ROS_WORLD = "world_ned"  # the root frame of airsim_ros_pkgs
@@ -33,7 +32,7 @@ def carla_frames(settings: Settings) -> list[Transform]:
     offset, _ = settings.carla_calibration()
     half_turn = Pose(R=R_FLU_FRD)
     frames = [Transform(carla.map_frame, carla.ned_frame, ned_in_map(offset))]
-    if DroneBridge(carla.drone_bridge) is DroneBridge.CARLAAIR:
+    if carla.drone_bridge == "carlaair":
         frames += [Transform(name, f"{name}_frd", half_turn) for name in carla.drone_names()]
     else:
         if carla.ned_frame != AIRSIM_ROS_WORLD:

@@ -4,15 +4,18 @@ import argparse
 import sys
 
 from ..errors import InputError
-from ..offline.carla import calibrate, pairs
-from ..offline.carla.convert import convert
+from ..geometry.carla import SIGNS, convert_poses
+from ..geometry.vector import ZERO, Vector
+from ..offline.carla import calibrate, convert, pairs, tum
 from ..offline.files import write_text
-from .arguments import Commands, add_command, path, settings_of
+from ..settings.declare import finite, number
+from .arguments import Commands, add_command, checked, path, settings_of
 
 FALL_WARNING = (
     "Connecting to AirSim takes the keyboard away: a drone that is being flown by keyboard "
     "will fall. Land it first."
 )
+PERIOD = number(1e-6, convert.MAX_PERIOD, "s")
 
 
 def add_to(commands: Commands) -> None:
@@ -20,10 +23,14 @@ def add_to(commands: Commands) -> None:
     group = commands.add_parser("carla", help=about, description=about)
     actions = group.add_subparsers(required=True, metavar="ACTION")
 
-    parser = add_command(actions, "convert", "Add the missing pose to each frame.", _convert)
-    parser.add_argument("file", type=path, metavar="FILE", help="a JSON recording")
-    parser.add_argument("--out", type=path, required=True, metavar="FILE")
+    parser = add_command(actions, "convert", "Convert a recording to another frame.", _convert)
+    parser.add_argument("file", type=path, metavar="FILE", help="JSON, or airsim_rec.txt")
+    parser.add_argument("--out", type=path, required=True, metavar="FILE", help=".json or .tum")
     parser.add_argument("--params", type=path, metavar="FILE", help="holds carla.offset")
+    parser.add_argument("--frame", choices=SIGNS, help="of the TUM file; by default ros")
+    parser.add_argument("--start", type=checked(finite), metavar="SECONDS", help="its first time")
+    parser.add_argument("--period", type=checked(PERIOD), metavar="SECONDS", help="for delta_time")
+    parser.add_argument("--vehicle", metavar="NAME", help="one of those in airsim_rec.txt")
 
     parser = add_command(actions, "calibrate", "Measure the offset of a map.", _calibrate)
     source = parser.add_mutually_exclusive_group(required=True)
@@ -38,11 +45,33 @@ def add_to(commands: Commands) -> None:
 
 
 def _convert(options: argparse.Namespace) -> int:
-    settings = settings_of(options)
-    offset, map_name = settings.carla_calibration()
-    added = convert(options.file, options.out, offset, map_name)
-    counts = ", ".join(f"{key} to {count} frames" for key, count in added.items())
-    print(f"Added {counts}, {settings.carla.describe()}")
+    settings, source, out, frame = settings_of(options), options.file, options.out, options.frame
+    text = convert.read_text(source)
+    recording = convert.parse(source, text) if text.lstrip().startswith(("{", "[")) else {}
+
+    def offset() -> Vector:
+        value, map_name = settings.carla_calibration()
+        convert.check_map(source, recording, map_name)
+        return value
+
+    if recording and out.suffix.lower() != ".tum" and not frame and options.start is None:
+        added = convert.complete(source, recording, out, offset())
+        counts = ", ".join(f"{key} to {count} frames" for key, count in added.items())
+        print(f"Added {counts}, {settings.carla.describe()}")
+        return 0
+    if recording:
+        times, poses, axes = convert.trajectory(source, recording, options.period)
+    else:
+        (times, poses), axes = tum.read_airsim(source, text, options.vehicle), "airsim"
+    if out.suffix.lower() == ".json" or (out.exists() and out.samefile(source)):
+        raise InputError(f"{out}: a TUM file is to be written; choose an --out such as flight.tum")
+    if options.start is not None:
+        times += options.start - times[0]
+    frame = frame or "ros"
+    shifts = (axes == "airsim") != (frame == "airsim")
+    tum.write_tum(out, times, convert_poses(poses, axes, frame, offset() if shifts else ZERO))
+    using = f", {settings.carla.describe()}" if shifts else ""
+    print(f"Wrote {len(times)} poses in the {frame} frame{using}")
     return 0
 
 

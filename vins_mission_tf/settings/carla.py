@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from enum import Enum
+from typing import Literal, get_args
 
 from ..geometry import Vector
 from ..geometry.carla import TOWN10HD_OFFSET
@@ -10,13 +10,7 @@ from .declare import choice, describe, frame, matching, parameter, text, triple
 
 DEFAULT_MAP = "Town10HD"
 MAX_DRONES = 200  # far more than the simulator can fly
-
-
-class DroneBridge(Enum):
-    """The program that publishes the drones' poses in TF."""
-
-    CARLAAIR = "carlaair"
-    AIRSIM_ROS_PKGS = "airsim_ros_pkgs"
+DroneBridge = Literal["carlaair", "airsim_ros_pkgs"]
 
 
 def _drone_names(value: object) -> tuple[str, ...] | None:
@@ -58,9 +52,9 @@ class Carla:
         "The drones' names. Each gets a frame `NAME_frd`, in AirSim's axes.",
         example=["drone_1", "drone_2"],
     )
-    drone_bridge: str = parameter(
-        DroneBridge.CARLAAIR.value,
-        choice(*(bridge.value for bridge in DroneBridge)),
+    drone_bridge: DroneBridge = parameter(
+        "carlaair",
+        choice(*get_args(DroneBridge)),
         "What puts the drones in TF. `carlaair`: an FLU frame `NAME` under `map`. "
         "`airsim_ros_pkgs`: an FRD frame `NAME/odom_local_ned` under `world_ned`.",
     )

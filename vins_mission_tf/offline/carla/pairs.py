@@ -18,12 +18,12 @@ _COMMENT = re.compile(r"#(?![A-Z/0]+[!?,;\t]).*")
 Pair = tuple[Vector, Vector]
 
 
-def _cells(line: str) -> list[str]:
+def split_cells(line: str) -> list[str]:
     """Between semicolons or tabs, a comma is a decimal comma."""
     line = _COMMENT.sub("", line).replace("，", ",")
     # A spreadsheet writes −18 as (18). Other brackets only enclose a position, and are removed.
     line = re.sub(r"[][()]", " ", re.sub(r"\(([\d.]+)\)", r"-\1", line))
-    for separator in ";\t,":
+    for separator in "\t;,":
         if line.count(separator) >= 5:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             return [c.strip() if separator == "," else c.strip().replace(",", ".") for c in cells]
@@ -31,7 +31,7 @@ def _cells(line: str) -> list[str]:
 
 
 def parse_pair(text: str) -> Pair:
-    return _pair([cell for cell in _cells(text) if cell])
+    return _pair([cell for cell in split_cells(text) if cell])
 
 
 def _pair(cells: list[str]) -> Pair:
@@ -55,7 +55,7 @@ def read_pairs(path: Path) -> list[Pair]:
     pairs: list[Pair] = []
     columns = None
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        cells = _cells(line[:MAX_LINE].replace("\0", "\ufffd"))
+        cells = split_cells(line[:MAX_LINE].replace("\0", "\ufffd"))
         if header := _named_columns(cells):
             columns = header
             continue
