@@ -12,6 +12,7 @@ from vins_mission_tf.offline.simulation import Flight, simulate
 
 # `rosdep install` does not bring these, so under `colcon test` a test that imports one skips.
 PIP_PACKAGES = {"rosbags", "plotly", "jinja2", "tqdm", "ruamel", "lz4", "backports", "rotorpy"}
+PIP_PACKAGES |= {"av", "pyarrow"}
 
 settings.register_profile(
     "seeded",

@@ -1,0 +1,1 @@
+"""`export`: a recording's episodes as a LeRobot data set."""
