@@ -248,6 +248,12 @@
       # left_home_rpy_deg: [180.0, 0.0, 0.0]
       # The left target is also published here.
       left_servo_topic: ""
+      # Float64MultiArray, from the left trigger.
+      left_gripper_topic: ""
+      # Each joint's position with the trigger released.
+      # left_gripper_open: [0.04]
+      # Each joint's position with the trigger pulled.
+      # left_gripper_closed: [0.0]
       # As for the left hand.
       right_end_effector: ""
       # As for the left hand.
@@ -256,6 +262,24 @@
       # right_home_rpy_deg: [180.0, 0.0, 0.0]
       # As for the left hand.
       right_servo_topic: ""
+      # As for the left hand.
+      right_gripper_topic: ""
+      # The same.
+      # right_gripper_open: [0.04]
+      # The same.
+      # right_gripper_closed: [0.0]
+      # Held for 1 s, it calls `pico/home`.
+      home_button: "none"
+      # Calls `pico/recentre`.
+      recentre_button: "none"
+      # Calls `pico/floor`.
+      floor_button: "none"
+      # Calls `pico/start_episode`.
+      start_episode_button: "none"
+      # Calls `pico/keep_episode`.
+      keep_episode_button: "none"
+      # Calls `pico/discard_episode`.
+      discard_episode_button: "none"
       # The lowest x, y and z of a target, in metres. Unset: no limit.
       # workspace_min: [0.2, -0.4, 0.05]
       # The highest x, y and z of a target, in metres. Unset: no limit.
