@@ -30,17 +30,17 @@ def runaway(trial):
 
 
 def runaway_for_good(case, acceleration, hole_s, trial):
-    simulation = trial.simulation
+    simulation, pilot = trial.simulation, trial.pilot
     trial.hover()
     simulation.mavros.drop_imus(hole_s)
     simulation.vins.run_away(acceleration)
-    # The hole alone may clear `mission/ready` for a moment.
-    simulation.wait(2 * hole_s)
-    stopped = simulation.wait(CHASE_S, until=lambda: not trial.pilot.ready)
-    stopped_m = trial.distance_from_goal() if stopped else math.inf
-    trial.wait_for_the_end(CHASE_S if stopped else 0)
-    error_m = trial.sideways_from_goal() if stopped else trial.distance_from_goal()
-    yield Result(case, trial.ending(), error_m, stopped_m=stopped_m)
+    trial.wait_for_the_end(CHASE_S)
+    if pilot.ready:
+        yield Result(case, trial.ending(), trial.distance_from_goal(), stopped_m=math.inf)
+        return
+    stopped_m = math.dist(pilot.mission.from_parent(pilot.last_ready_at), pilot.goal)
+    trial.wait_for_the_end(CHASE_S)
+    yield Result(case, trial.ending(), trial.sideways_from_goal(), stopped_m=stopped_m)
 
 
 def away(case, fault, seconds, trial):

@@ -25,6 +25,8 @@ class Pilot:
         self.program = None
         # The true mission frame, in ENU: the aircraft at its first take-off.
         self.mission = None
+        # Where the aircraft truly was when it last had a pose.
+        self.last_ready_at = None
         self._frame = f"{simulation.flight.namespace}/mission".lstrip("/")
         self._publish = simulation.ros.publisher(PoseStamped, "mission/setpoint", 10)
         simulation.ros.subscribe(Bool, "mission/ready", self._on_ready, BEST_EFFORT)
@@ -32,6 +34,8 @@ class Pilot:
 
     def _on_ready(self, message):
         self.ready = message.data
+        if self.ready:
+            self.last_ready_at = self._simulation.aircraft.p
 
     def _tick(self, now):
         if now % SETPOINT_PERIOD:

@@ -12,7 +12,7 @@ import psutil
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE_S = 60
 # A thread that never sleeps must not stop the flight.
-MAX_BUSY_S = 0.5
+MAX_BUSY_S, FIRST_LOOK_S = 0.5, 0.0002
 LISTING_PERIOD_S = 0.5
 
 
@@ -34,9 +34,10 @@ class _Threads:
             self._list()
         while busy := [file for file in self._files if _is_busy(file)]:
             while any(map(_is_busy, busy)):
-                if time.monotonic() > now + MAX_BUSY_S:
+                if (waited_s := time.monotonic() - now) > MAX_BUSY_S:
                     return
-                time.sleep(0.0002)
+                # Ever less often, or on a busy computer the looking takes the core.
+                time.sleep(FIRST_LOOK_S + waited_s / 2)
 
     def _list(self):
         for file in self._files:

@@ -1,6 +1,7 @@
 """What truly happened, and what the autopilot was fed.
 
-`trace.csv` holds both at 10 Hz, and `status.log` what the nodes said.
+`trace.csv` holds both at 10 Hz, and `status.log` what the nodes said. `fed.csv` and `autopilot.csv`
+hold each position by its stamp.
 """
 
 import csv
@@ -20,29 +21,33 @@ TRACE_PERIOD = SECOND // 10
 COLUMNS = ["x", "y", "z", "yaw_deg"]
 
 
+def _log(name):
+    return Path(name).open("w", buffering=1)
+
+
 class Recorder:
     def __init__(self, simulation):
         self._simulation, self._truth, self._fed = simulation, {}, []
         self._autopilot_yaw = math.nan
         # What each status has said of whether the autopilot follows us.
         self.verdicts = []
-        # The warnings while armed, and the newest of everything that the nodes say.
-        self.warnings, self.said = {}, {}
-        self._statuses = Path("status.log").open("w", buffering=1)  # noqa: SIM115
-        self._trace = csv.writer(Path("trace.csv").open("w", buffering=1))  # noqa: SIM115
+        # The first of each kind while armed.
+        self.warnings = {}
+        self._statuses, self._trace = _log("status.log"), csv.writer(_log("trace.csv"))
+        self._fed_log, self._theirs = csv.writer(_log("fed.csv")), csv.writer(_log("autopilot.csv"))
         names = [f"{who}_{name}" for who in ("true", "autopilot", "fed") for name in COLUMNS]
         self._trace.writerow(["time_s", "armed", "mode", *names])
         simulation.ros.subscribe(Odometry, "mavros/odometry/out", self._on_feed, BEST_EFFORT)
         if (flight := simulation.flight).agent:
-            px4_dds.watch_feed(simulation.ros, flight, lambda *fed: self._fed.append(fed))
+            px4_dds.watch_feed(simulation.ros, flight, self._note_fed)
         simulation.ros.subscribe(Imu, "mavros/imu/data", self._on_attitude, BEST_EFFORT)
         simulation.ros.subscribe(DiagnosticArray, "/diagnostics", self._on_statuses, 100)
+        simulation.link.on("LOCAL_POSITION_NED", self._on_position)
         simulation.tickers.append(self._tick)
 
     def _on_statuses(self, message):
         for status in message.status:
             values = {pair.key: pair.value for pair in status.values}
-            self.said[status.name] = values | {"": status.message}
             time_s, link = self._simulation.now / SECOND, self._simulation.link
             print(time_s, status.name, status.message, values, sep=" | ", file=self._statuses)
             if verdict := values.get("autopilot follows"):
@@ -52,7 +57,16 @@ class Recorder:
 
     def _on_feed(self, message):
         p, R = xyz(message.pose.pose.position), wxyz(message.pose.pose.orientation)
-        self._fed.append((time_of(message), p, R))
+        self._note_fed(time_of(message), p, R)
+
+    def _note_fed(self, time, p, R):
+        self._fed.append((time, p, R))
+        self._fed_log.writerow([time / SECOND, *p])
+
+    def _on_position(self, message):
+        self._theirs.writerow(
+            [message.time_boot_ms / 1e3, *swap_world((message.x, message.y, message.z))]
+        )
 
     def _on_attitude(self, message):
         self._autopilot_yaw = yaw_of(wxyz(message.orientation))

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 
@@ -59,7 +60,7 @@ MEASURES = {
 
 
 def table(flown):
-    """Markdown, from pairs of a flight and a result. Each figure is the worst of all headings."""
+    """Markdown, from pairs of a flight and a result: the median of all headings, and the worst."""
     groups = defaultdict(list)
     for flight, result in flown:
         groups[flight.autopilot, result.case, flight.feed].append(result)
@@ -67,10 +68,10 @@ def table(flown):
     rows = [["Autopilot", "Case", "Feed", *titles, "Ends", "Warned"]]
     rows.append(["---"] * len(rows[0]))
     for key, results in groups.items():
-        worst = [_worst(results, name, style) for name, (_, style) in MEASURES.items()]
+        figures = [_spread(results, name, style) for name, (_, style) in MEASURES.items()]
         endings = _counted(result.ending for result in results)
         warned = sum(bool(result.warnings) for result in results)
-        rows.append([*key, *worst, endings, f"{warned} of {len(results)}"])
+        rows.append([*key, *figures, endings, f"{warned} of {len(results)}"])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -78,6 +79,6 @@ def _counted(texts):
     return ", ".join(f"{count} × {text}" for text, count in Counter(texts).items())
 
 
-def _worst(results, name, style):
+def _spread(results, name, style):
     values = [value for result in results if (value := getattr(result, name)) is not None]
-    return format(max(values), style) if values else ""
+    return f"{median(values):{style}} ({max(values):{style}})" if values else ""
