@@ -19,7 +19,7 @@ from .nodes.run import run_node
 from .nodes.topics import message_class, qos
 from .offline.bags import open_bag
 from .offline.host import ReplayHost
-from .offline.peek import match_recorder_clock
+from .offline.recorder_clock import match_recorder_clock
 from .ports import Delivery
 from .samples import SECOND
 from .settings import Settings

@@ -69,11 +69,12 @@ def test_the_report_opens_offline_with_the_verdict_first_and_names_as_text(tmp_p
     bag = (tmp_path / "in/bag").rename(tmp_path / "<img src=x onerror=alert(1)>")
     replay(tmp_path / "in", tmp_path / "out", bag=bag)
     page = open_page(tmp_path / "out/report.html", tmp_path)
-    assert (page["problems"], page["plots"], page["blank"]) == ([], ["path", "above", "series"], 0)
+    assert (page["problems"], page["blank"]) == ([], 0)
+    assert page["plots"][:4] == ["alarm0-0", "alarm0-1", "path", "above"]
     assert re.match(
-        r"This recording has a problem\s+runaway: the odometry has strayed", page["text"]
+        r"This recording has a problem\s+At [78]\.\d s the odometry ran away", page["text"]
     )
-    titles = ("Input latency", "Velocity (m/s)", "Heading", "frame count", "test ratio")
+    titles = ("Delay", "Holes", "Velocity (m/s)", "Heading", "frame count", "test ratio", "set by")
     assert all(words in page["text"] for words in (bag.name, *titles))
 
 
@@ -107,7 +108,7 @@ def figures_of(page):
 
 def test_a_topic_has_one_colour_and_each_frame_its_own(tmp_path, simulated):
     replay(simulated, tmp_path / "out")
-    traces = figures_of(tmp_path / "out/report.html")["series"]["data"]
+    traces = [t for f in figures_of(tmp_path / "out/report.html").values() for t in f["data"]]
     pairs = {(t["name"], t["line"]["color"]) for t in traces if t["name"].startswith("/")}
     assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values())) == 4
     cli("frames", "--out", tmp_path / "frames.html")

@@ -51,7 +51,7 @@ def test_five_losses_and_two_jumps_are_counted_and_shown(tmp_path):
     assert line in result.err
     assert line in page
     assert "<td>right_controller</td><td>5</td><td>2</td>" in page
-    assert len(re.findall(r'"fillcolor": ?"#d1343f"', page)) == 7
+    assert len(re.findall(r'"fillcolor": ?"#d1343f"', page)) == 7 * 2  # in the plot of each device
 
 
 def test_hands_that_were_never_active_are_not_losses(tmp_path):

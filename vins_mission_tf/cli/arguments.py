@@ -41,13 +41,14 @@ def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
 
 def add_recording(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "bag", type=path, metavar="BAG", help="a ROS 1 or ROS 2 bag; for replay, a Pico log too"
+        "bag",
+        type=path,
+        metavar="RECORDING",
+        help="a bag, a recorder's file, an autopilot's .ulg or .bin; for replay, a Pico log too",
     )
     parser.add_argument("--params", type=path, metavar="FILE", help="the parameter file")
     parser.add_argument("--namespace", default="", help="as given to the launch file")
 
 
-def settings_of(
-    options: argparse.Namespace, overrides: dict[str, object] | None = None
-) -> Settings:
-    return load_settings(options.params, overrides, getattr(options, "namespace", ""))
+def settings_of(options: argparse.Namespace) -> Settings:
+    return load_settings(options.params, None, getattr(options, "namespace", ""))

@@ -6,6 +6,7 @@ import sys
 from textwrap import indent
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..errors import InputError
 from .arguments import Commands, add_command, add_recording, path, settings_of
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_to(commands: Commands) -> None:
-    about = "Go or no-go: find mistakes in frames and timing. Without --params, propose a file."
+    about = "Go or no-go: find mistakes in frames and timing, or propose a parameter file."
     parser = add_command(commands, "check", about, _run)
     add_recording(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -22,14 +23,16 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from ..offline.bags import open_bag
-    from ..offline.check import check, write_corrected_copy
+    from ..offline.check import check, check_log, write_corrected_copy
+    from ..offline.opening import open_flight
 
-    settings = settings_of(options)
-    with open_bag(options.bag) as recording:
-        if options.params is None:
+    with open_flight(options.bag, settings_of(options)) as flight:
+        recording, settings, log = flight
+        if not flight.knows_the_rig:
             return _propose(recording, options)
-        verdict = check(recording, settings)
+        if options.write_params and (log or not options.params):
+            raise InputError("--write-params corrects the file of --params, and only from a bag")
+        verdict = check_log(log, recording, settings) if log else check(recording, settings)
     for remark in recording.remarks:
         print(remark, file=sys.stderr)
     print(_as_json(_fields(verdict)) if options.json else _as_text(verdict))
@@ -117,6 +120,7 @@ def _fields(verdict: "Verdict") -> dict[str, object]:
         "imus": [link._asdict() for link in verdict.measured.imus],
         "latency": verdict.measured.latency_s,
         "autopilot": _delays(verdict),
+        "log": verdict.measured.log,
     }
 
 
@@ -126,11 +130,14 @@ def _as_json(fields: dict[str, object]) -> str:
 
 def _as_text(verdict: "Verdict") -> str:
     from ..offline.bound import bound_fields, describe_bound
+    from ..offline.check.log_flight import describe_vision
 
     lines = ["NO-GO" if verdict.findings else "GO"]
     for finding in verdict.findings:
         lines += [f"  {finding.kind.value}: {finding.detail}", f"    Fix: {finding.fix}"]
     lines += [f"  Note: {notice}" for notice in verdict.notices]
+    if verdict.measured.log:
+        lines.append(f"{'Vision:':18}{describe_vision(verdict.measured.log)}")
     for _, _, label, unit, measured in _figures(verdict):
         shown = f"NOT MEASURED: {measured.why_not}"
         if measured.value is not None:

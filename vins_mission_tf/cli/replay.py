@@ -32,9 +32,9 @@ def _run(options: argparse.Namespace) -> int:
     from ..offline.replay import replay
     from ..offline.summary import BAG_EVENT, scope_of_verdict
 
-    overrides: dict[str, object] = {} if options.latch_at is None else {"latch.trigger": "service"}
-    settings = settings_of(options, overrides)
-    summary = replay(options.bag, settings, options.out, options.latch_at, options.truth)
+    summary = replay(
+        options.bag, settings_of(options), options.out, options.latch_at, options.truth
+    )
     events = [e for e in summary["events"] if e["kind"] not in (EventKind.WAITING, BAG_EVENT)]
     for event in events[:MAX_EVENTS_SHOWN]:
         seconds = round(event["t"] - summary["start"], 2) + 0.0
@@ -46,8 +46,11 @@ def _run(options: argparse.Namespace) -> int:
             print(f"{topic}: dropped {count} of {counts['received']}: {reason}")
     if "truth" in summary:
         print(_against_truth(summary["truth"]))
-    if summary["frame"]:
-        print(summary["frame"]["detail"], scope_of_verdict(summary), sep="\n")
+    for note in summary.get("notes", ()):
+        print(f"Note: {note}")
+    if summary["frame"] and "log" not in summary:
+        print(summary["frame"]["detail"])
+    print(*filter(None, (scope_of_verdict(summary), summary["headline"])), sep="\n")
     remarks = [event["detail"] for event in summary["events"] if event["kind"] == BAG_EVENT]
     for problem in dict.fromkeys(remarks + summary["problems"]):
         print(problem, file=sys.stderr)

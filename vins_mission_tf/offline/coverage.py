@@ -1,12 +1,13 @@
 """How much of the time armed had a pose, and why the rest had none."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..chains.alignment import AlignmentChain
 from ..chains.mission.state import State
 from ..clocks import MAX_PAUSE
-from ..samples import SECOND, EventKind, Level, Status
+from ..samples import SECOND, Level, Status
 
 MAX_GAP_NS = 2 * SECOND  # an autopilot dead-reckons through a shorter one
 # Short gaps are a problem too, once they add up to a long one and to this part of the time armed.
@@ -18,8 +19,6 @@ PAD_MEMORY_NS = 3 * SECOND // 2
 START_UP_NS = 10 * SECOND
 MAX_GAPS = 10_000  # keeps the memory bounded
 MAX_PROBLEMS = 5
-# The alarms that say that the odometry is wrong, and not just away.
-FAULTS = (EventKind.JUMP, EventKind.RUNAWAY, EventKind.ROTATION, EventKind.FROZEN, EventKind.DRIFT)
 
 
 @dataclass
@@ -103,7 +102,8 @@ class Coverage:
         statuses = [status for _, status in self._on_the_pad]
         return next((s for s in reversed(statuses) if s.level is Level.ERROR), statuses[0])
 
-    def problems(self) -> list[str]:
+    def problems(self, is_unseen: Callable[[int], bool] = lambda time_ns: False) -> list[str]:
+        """A short gap does not count if the recording is to blame for its start."""
         if not self.armed_spans_ns:
             return self._problems_if_never_armed()
         gaps = [gap for gap in self.gaps if gap.armed and not self._is_start_up(gap)]
@@ -111,6 +111,7 @@ class Coverage:
             lines = [self._describe(gap) for gap in serious[:MAX_PROBLEMS]]
             more = len(serious) - MAX_PROBLEMS
             return lines + [f"and {more} more gaps while armed"] * (more > 0)
+        gaps = [gap for gap in gaps if not is_unseen(gap.start_ns)]
         total_ns = sum(gap.length_ns for gap in gaps)
         if total_ns > max(MAX_GAP_NS, MAX_PART_WITHOUT_POSE * self._armed_ns):
             return [

@@ -14,16 +14,29 @@ MAX_STEP_S = 0.3  # a longer time between two rows is a hole
 class Envelope:
     """Keeps a short series whole. Cuts a long one into buckets, and keeps each one's extremes."""
 
-    def __init__(self, columns: Sequence[str]) -> None:
-        self.columns = columns
+    def __init__(self, columns: Sequence[str], max_step_s: float = MAX_STEP_S) -> None:
+        self.columns, self._max_step_s = columns, max_step_s
+        self._waiting: list[tuple[float, ...]] = []
         self.times: Array = np.empty(0)
         self.values: Array = np.empty((0, len(columns)))
         self.gaps: list[float] = []
         """The last time before each hole, where a line must break."""
 
-    def extend(self, times: Array, values: Array, max_step_s: float = MAX_STEP_S) -> None:
+    def add(self, time: float, *values: float) -> None:
+        """The row shows after the next `flush`."""
+        self._waiting.append((time, *values))
+        if len(self._waiting) > BUCKETS:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._waiting:
+            rows, self._waiting = np.array(self._waiting), []
+            self.extend(rows[:, 0], rows[:, 1:])
+
+    def extend(self, times: Array, values: Array) -> None:
         joined = np.concatenate([self.times[-1:], times])
-        self.gaps = (self.gaps + joined[:-1][np.diff(joined) > max_step_s].tolist())[:MAX_GAPS]
+        holes = joined[:-1][np.diff(joined) > self._max_step_s]
+        self.gaps = (self.gaps + holes.tolist())[:MAX_GAPS]
         self.times = np.concatenate([self.times, times])
         self.values = np.concatenate([self.values, values])
         if len(self.times) > 3 * BUCKETS * len(self.columns):

@@ -3,7 +3,7 @@
 import math
 from enum import Enum
 from struct import Struct
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from .. import wire
 from ..chains.alignment import AlignmentChain
@@ -13,9 +13,10 @@ from ..geometry.vector import ZERO, vector
 from ..ports import Input
 from ..samples import SECOND, MissionFrame, Odometry
 from ..vr_samples import TfLinks
+from ..wire import preamble
 from .bags import Recording
 from .host import Receiver, ReplayHost
-from .peek import peek
+from .peek import first_samples, peek
 
 POSE_TOPIC, COUNT_TOPIC, STATIC_TF_TOPIC = "mission/odometry", "mission/frame_count", "/tf_static"
 FRAME_TOPIC = "mission/frame"
@@ -27,8 +28,6 @@ MAX_STATIC_PUBLISHERS = 200
 # A latch that we ask for comes later than the flown one. For this long, poses are not compared.
 RELATCH_NS = SECOND
 MAX_UNMATCHED = 200  # poses that wait for the other side's pose of the same stamp
-
-T = TypeVar("T")
 
 
 class FrameSource(Enum):
@@ -66,12 +65,11 @@ def _read_frame(chain: AlignmentChain, recording: Recording) -> FlownFrame:
     if missing := [topic for topic in topics if topic not in recording.topics]:
         return own_frame(f"the recording lacks {', '.join(missing)}")
     pose_topic, frame_topic, count_topic, _ = topics
-    frame, pose = (
-        _first(recording, frame_topic, MissionFrame),
-        _first(recording, pose_topic, Odometry),
-    )
-    if frame is None or pose is None:
+    frames = first_samples(recording, frame_topic, MissionFrame)
+    poses = first_samples(recording, pose_topic, Odometry)
+    if not (frames and poses):
         return own_frame("the recording has no pose of ours")
+    (frame, _), (pose, _) = frames[0], poses[0]
     if frame.latched >= recording.start:
         detail = "The frame was latched during the recording."
         return FlownFrame(FrameSource.LATCHED_IN_RECORDING, detail)
@@ -88,12 +86,6 @@ def _read_frame(chain: AlignmentChain, recording: Recording) -> FlownFrame:
     info = MissionFrameInfo(count, frame.latched, heading, Pose(settings.origin.xyz or ZERO))
     detail = "The recording begins after the latch, and is replayed in the frame that was flown."
     return FlownFrame(FrameSource.FLOWN, detail, X_MW, info)
-
-
-def _first(recording: Recording, topic: str, kind: type[T]) -> T | None:
-    samples: list[T] = []
-    peek(recording, topic, kind, lambda sample, _: samples.append(sample))
-    return next(iter(samples), None)
 
 
 def _static_links(recording: Recording, parent: str) -> dict[str, Pose]:
@@ -136,7 +128,8 @@ class FlownPoses:
             return {}
         port = Input("", self._pose_topic, Odometry, self._on_recorded_pose)
         receivers = {port.topic: wire.receiver(port, recording.topics[port.topic])}
-        if self._frame.source is FrameSource.FLOWN:
+        # The flight recorder's files hold the calls themselves.
+        if self._frame.source is FrameSource.FLOWN and preamble.TOPIC not in recording.topics:
             receivers[self._count_topic] = self._on_recorded_count
         return receivers
 

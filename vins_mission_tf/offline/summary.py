@@ -7,10 +7,9 @@ from ..chains.alignment import AlignmentChain
 from ..chains.pico import PicoChain
 from ..samples import SECOND, EventKind
 from .bags import Recording
-from .coverage import Coverage
-from .flown_frame import FlownPoses
+from .bound import bound_fields
 from .host import ReplayHost
-from .tables import Table
+from .watch import Watch
 
 # Keys may be added within a version. None is removed or changes its meaning.
 SUMMARY_VERSION = 1
@@ -20,22 +19,44 @@ BAG_EVENT = "bag"
 Summary = dict[str, Any]
 
 
+def bag_problems(host: ReplayHost, watch: Watch | None) -> list[str]:
+    """`watch` is None if the alignment chain did not run."""
+    problems = []
+    if watch:
+        problems = [
+            *watch.coverage.problems(),
+            watch.departure(),
+            watch.dated(watch.autopilot.jumps),
+        ]
+        if watch.coverage.armed_spans_ns and (fault := watch.autopilot.fault()):
+            problems.append(fault.advice)
+    problems += [c.shortfall(host.now) for c in host.chains if not isinstance(c, AlignmentChain)]
+    return list(filter(None, problems))
+
+
+def headline(problems: list[str], watch: Watch | None, in_a_log: bool) -> str:
+    """What happened, in one sentence. A log's problems are worded for a pilot already."""
+    if problems:
+        story = watch and not in_a_log and watch.coverage.problems() and watch.story()
+        text = story or problems[0].partition("; ")[0]
+    elif (
+        watch
+        and (gaps := [gap.length_ns for gap in watch.coverage.gaps if gap.armed])
+        and not in_a_log
+    ):
+        text = f"the position was sound, but for {sum(gaps) / SECOND:.1f} s without one while armed"
+    else:
+        text = "nothing went wrong that this recording can show"
+    return f"{text[0].upper()}{text[1:]}."
+
+
 def summarise(
-    host: ReplayHost,
-    recording: Recording,
-    tables: Mapping[str, Table],
-    coverage: Coverage | None,
-    flown: FlownPoses | None,
+    host: ReplayHost, recording: Recording, watch: Watch | None, problems: list[str]
 ) -> Summary:
-    """`coverage` and `flown` are None if the alignment chain did not run."""
-    problems = coverage.problems() if coverage else []
-    others = [chain for chain in host.chains if not isinstance(chain, AlignmentChain)]
-    problems += [problem for chain in others if (problem := chain.shortfall(host.now))]
-    problems += recording.damage
     events = [(event.stamp, event.kind, event.detail) for event in host.events]
     events += [(host.now, BAG_EVENT, remark) for remark in recording.remarks]
     latches = [event for event in host.events if event.kind == EventKind.LATCH]
-    vr = [chain.tracking_summary(host.now) for chain in others if isinstance(chain, PicoChain)]
+    vr = [chain.tracking_summary(host.now) for chain in host.chains if isinstance(chain, PicoChain)]
     return {
         "version": SUMMARY_VERSION,
         "ok": not problems,
@@ -43,8 +64,8 @@ def summarise(
         "recording": recording.path.name,
         "start": recording.start / SECOND,
         "end": host.now / SECOND,
-        "armed": coverage.summary() if coverage else None,
-        "frame": flown.summary() if flown else None,
+        "armed": watch.coverage.summary() if watch else None,
+        "bound": bound_fields(watch.bound.bound()) if watch else None,
         "latches": [{"t": event.stamp / SECOND, **event.values} for event in latches],
         "resets": sum(event.kind == EventKind.RESET for event in host.events),
         "vr_devices": vr[0] if vr else {},
@@ -56,8 +77,8 @@ def summarise(
                 "reasons": dict(port.drops),
             }
             for port in host.inputs
+            if port.accepted or port.drops or not port.optional
         },
-        "rows": {file: table.rows for file, table in tables.items()},
         "status": {chain.name: chain.status(host.now).message for chain in host.chains},
     }
 
@@ -71,6 +92,5 @@ def scope_of_verdict(summary: Mapping[str, Any]) -> str:
         return "The recording does not show the arming, so the whole recording is judged."
     if not armed["spans"]:
         return "The aircraft is never armed, so the whole recording is judged."
-    return (
-        f"Armed for {armed['seconds']:.1f} s, with a pose for {armed['seconds_with_pose']:.1f} s."
-    )
+    pose = "and we would have had a pose" if "log" in summary else "with a pose"
+    return f"Armed for {armed['seconds']:.1f} s, {pose} for {armed['seconds_with_pose']:.1f} s."

@@ -1,7 +1,7 @@
 """A whole bag, made of one or more files. It can be read without its `metadata.yaml`."""
 
 import re
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,7 +34,9 @@ class Recording:
         self.remarks: list[str] = []
         self.damage: list[str] = []
         self._stated_length_ns = stated_length_ns
-        self._offset_ns = 0
+        self.drops_stretches = False
+        """Whether a hole in every topic is the logger's own, which the aircraft never saw."""
+        self._retimed: Callable[[int], int] | None = None
         self._parts = dict(sorted(parts.items(), key=lambda item: item[1].start))
         self.topics = {name: kind for part in parts.values() for name, kind in part.topics.items()}
         times = [t for part in parts.values() if part.end for t in (part.start, part.end)]
@@ -50,11 +52,11 @@ class Recording:
             if damage:
                 self.damage.append(remark)
 
-    def correct_clock(self, offset_ns: int) -> None:
-        """Subtracts the offset from every receipt time."""
-        self._offset_ns = offset_ns
-        self.start, self.end = self.start - offset_ns, self.end - offset_ns
-        self.note(f"the recorder's clock is {offset_ns / 1e9:+.2f} s off the sensors'; corrected")
+    def retime(self, on_sensors_clock: Callable[[int], int], remark: str) -> None:
+        """From now on, every receipt time goes through this function."""
+        self._retimed = on_sensors_clock
+        self.start, self.end = on_sensors_clock(self.start), on_sensors_clock(self.end)
+        self.note(remark)
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         """The messages of these topics, in the order of receipt. Others are not decoded."""
@@ -69,13 +71,13 @@ class Recording:
 
     def _read_part(self, name: str, part: Part, topics: set[str]) -> Generator[Message, None, int]:
         """Returns the last receipt time."""
-        receipt, offset = self.start, self._offset_ns
+        receipt, retimed = self.start, self._retimed
         try:
             for topic, recorded, raw in part.read(topics):
                 if not 0 <= recorded < MAX_TIME_NS:
                     self.note(f"{name} has messages with an impossible receipt time; left out")
                     continue
-                receipt = recorded - offset
+                receipt = retimed(recorded) if retimed else recorded
                 yield topic, receipt, _decompressed(raw) if raw.startswith(ZSTD_MAGIC) else raw
         except (InputError, ModuleNotFoundError):
             raise

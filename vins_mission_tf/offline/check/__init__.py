@@ -3,7 +3,18 @@
 from .check import check
 from .corrected_copy import write_corrected_copy
 from .findings import Finding, Kind
+from .log import LogCheck, check_log
 from .proposal import propose
 from .verdict import Measured, Verdict
 
-__all__ = ["Finding", "Kind", "Measured", "Verdict", "check", "propose", "write_corrected_copy"]
+__all__ = [
+    "Finding",
+    "Kind",
+    "LogCheck",
+    "Measured",
+    "Verdict",
+    "check",
+    "check_log",
+    "propose",
+    "write_corrected_copy",
+]

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from ...chains.sensing import imu_specs
 from ...settings import Rig, Settings
 from ...settings.sources import PoseOf
 from ..bags import Recording
-from ..peek import match_recorder_clock
+from ..recorder_clock import match_recorder_clock
 from . import clocks, streams
 from .case import Case
 from .conventions import ReadAs
@@ -19,7 +20,7 @@ from .mounts import rpy_deg
 from .placement import Placement
 from .rehearsal import rehearse
 from .series import IMUS, Series, Source, read_series
-from .suspects import diagnose
+from .suspects import diagnose, rig_suspects
 from .twist import twist_mistake
 from .verdict import Measured, Measurements, Verdict
 
@@ -47,6 +48,7 @@ def examine(recording: Recording, settings: Settings) -> tuple[Verdict, Case | N
         series = read_series(recording, verdict.settings, rig)
     series = _usable_series(recording, series, verdict)
     verdict.add(*streams.low_rates(series))
+    verdict.note(*map(streams.repeats, series.values()))
     if Source.ODOMETRY not in series:
         return replace(verdict, measured=Measurements.none("there is no vins.topic")), None
     if finding := streams.growing_latency(series[Source.ODOMETRY]):
@@ -105,19 +107,24 @@ def _usable_series(
 
 def _compare_frames(evidence: Evidence, read_as: ReadAs, so_far: Verdict) -> tuple[Verdict, Case]:
     first = Case(evidence, so_far.settings, so_far.calibration)
-    findings, case = diagnose(first, read_as)
+    suspects = partial(rig_suspects, read_as=read_as)
+    findings, case = diagnose(first, suspects)
     offset: Measured[float] = Measured(why_not="turn the aircraft to and fro more briskly")
     if timing := case.timing():
         offset = Measured(round(timing[0], 4) + 0.0, round(timing[1], 4))
         # With the offset known, the sensors are compared again at the right instants.
         timed = replace(first, evidence=Evidence(evidence.series, timing[0]))
-        findings, case = diagnose(timed, read_as)
+        findings, case = diagnose(timed, suspects)
     placement = None if case.repaired or case.symptoms else Placement(case, case.imus)
     if placement and placement.displaced and case.rig.pose_of is PoseOf.AIRCRAFT:
         # The pose has the aircraft's axes, but not its origin. `placement` says so itself.
         findings = [one for one in findings if one.kind is not Kind.MOUNT_APPLIED_TWICE]
     verdict = replace(so_far, calibration=case.calibration, findings=list(so_far.findings))
-    verdict.add(*findings, *_unexplained(case), clocks.odometry_clock(case, offset.value))
+    if unsynchronised := clocks.unsettled_time_sync(case, offset.value):
+        offset = Measured(why_not="MAVROS's time sync had not settled")
+    verdict.add(
+        *findings, *unexplained(case), unsynchronised or clocks.odometry_clock(case, offset.value)
+    )
     verdict.add(*(placement.findings() if placement else ()))
     if not case.repaired:
         twist_in = case.settings.vins.twist_in
@@ -129,14 +136,14 @@ def _compare_frames(evidence: Evidence, read_as: ReadAs, so_far: Verdict) -> tup
         too_little_turning = _too_little_turning(case, timed=timing is not None)
         verdict.add(too_little_turning or (placement.too_little_motion() if placement else None))
 
-    measured = Measurements(_measured_mount(case), time_offset_s=offset, latency_s=latency)
+    measured = Measurements(measured_mount(case), time_offset_s=offset, latency_s=latency)
     if placement:
         xyz, scale = placement.measured_xyz(), placement.measured_scale()
         measured = replace(measured, mount_xyz=xyz, scale=scale)
     return replace(verdict, measured=measured), case
 
 
-def _measured_mount(case: Case) -> Measured[tuple[float, ...]]:
+def measured_mount(case: Case) -> Measured[tuple[float, ...]]:
     if case.mount:
         return Measured(rpy_deg(case.mount[0]), round(math.degrees(case.mount[1]), 2))
     if not case.odometry.rigid:
@@ -146,7 +153,7 @@ def _measured_mount(case: Case) -> Measured[tuple[float, ...]]:
     return Measured(why_not="the pose is the aircraft's, and no camera IMU is recorded")
 
 
-def _unexplained(case: Case) -> Iterator[Finding]:
+def unexplained(case: Case) -> Iterator[Finding]:
     fit = case.odometry
     if not fit.rigid:
         detail = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...settings.link import AutopilotLink
+from ...settings.link import AutopilotLink, Link
 from .case import Case
 from .evidence import Evidence
 from .findings import Finding, Kind
@@ -12,6 +12,8 @@ UNRELATED_S = 3.0  # stamps of one moment that lie further apart are on differen
 MAX_OFFSET_ERROR_S = 0.015  # at 5 m/s, this moves the pose by 7.5 cm
 # A serial link may delay messages by this much, so a smaller gap says nothing about the stamps.
 USUAL_LINK_DELAY_S = 0.05
+# No serial link is as quick as the first of these, or as slow as the second.
+ON_ARRIVAL_S, MAX_LINK_DELAY_S = 0.0015, 0.25
 BY_RECEIPT = {"autopilot.stamps": "receipt"}
 
 
@@ -36,6 +38,29 @@ def imu_clock(imu: Series, attitude: Series) -> Finding | None:
         return None
     detail = f"{imu.port.topic} and {attitude.port.topic} are on clocks {apart:.3g} s apart"
     return Finding(Kind.UNRELATED_CLOCKS, detail, "synchronise them")
+
+
+def unsettled_time_sync(case: Case, offset_s: float | None) -> Finding | None:
+    """Until its time sync has settled, MAVROS stamps on arrival: late by the link's delay."""
+    attitude = case.evidence.series[Source.ATTITUDE]
+    excess = 0.0 if offset_s is None else offset_s - case.rig.time_offset
+    delays = (attitude.receipt - attitude.t)[: round(attitude.rate_hz())]
+    on_arrival = (
+        abs(np.median(delays)) < ON_ARRIVAL_S and case.settings.autopilot.stamps != "receipt"
+    )
+    through_mavros = AutopilotLink.from_settings(case.settings).kind is Link.MAVROS
+    if not (on_arrival and through_mavros and MAX_OFFSET_ERROR_S < excess < MAX_LINK_DELAY_S):
+        return None
+    detail = (
+        f"{attitude.port.topic} is stamped on arrival, as it is until MAVROS's time sync has "
+        f"settled. So the {excess * 1000:.0f} ms between it and the odometry may be the link's "
+        "delay, and not the odometry's offset"
+    )
+    fix = (
+        "let MAVROS run for a minute, and record again. If it had, on a link as quick as USB, "
+        f"set vins.time_offset to {offset_s:.4f}"
+    )
+    return Finding(Kind.TIME_SYNC, detail, fix)
 
 
 def odometry_clock(case: Case, offset_s: float | None) -> Finding | None:

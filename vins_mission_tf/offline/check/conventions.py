@@ -1,11 +1,12 @@
 """In which axes the nodes read the autopilot's topics, found by running their decoders."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from ...ports import Input
 from ..bags import Recording
-from ..peek import peek
+from ..peek import first_samples
 from .series import Series, Source
 
 
@@ -24,10 +25,5 @@ class ReadAs(NamedTuple):
 
 def _same_with(recording: Recording, port: Input[Any], options: Mapping[str, object]) -> bool:
     """Whether these options give the same samples as the port's own."""
-
-    def samples(options: Mapping[str, object]) -> list[object]:
-        found: list[object] = []
-        peek(recording, port.topic, port.kind, lambda sample, now: found.append(sample), options)
-        return found
-
+    samples = partial(first_samples, recording, port.topic, port.kind)
     return samples(options) == samples(port.options)

@@ -13,12 +13,13 @@ HOW_TO_MOVE = (
 
 
 class Kind(Enum):
-    """docs/check.md explains each value."""
+    """docs/check.md and docs/logs.md explain each value."""
 
     DAMAGED_BAG = "damaged_bag"
     BAD_MESSAGES = "bad_messages"
     UNRELATED_CLOCKS = "unrelated_clocks"
     AUTOPILOT_CLOCK = "autopilot_clock"
+    TIME_SYNC = "time_sync"
     LOW_RATE = "low_rate"
     GROWING_LATENCY = "growing_latency"
     HIGH_LATENCY = "high_latency"
@@ -29,6 +30,7 @@ class Kind(Enum):
     FRD_PITCH = "frd_pitch"
     QUATERNION_ORDER = "quaternion_order"
     INVERSE_ROTATION = "inverse_rotation"
+    POSITION_AXES = "position_axes"
     LEVEL_FRAME = "level_frame"
     BODY_AS_CAMERA = "body_as_camera"
     CAMERA_AS_BODY = "camera_as_body"
@@ -55,6 +57,11 @@ class Kind(Enum):
     AUTOPILOT_HEIGHT = "autopilot_height"
     AUTOPILOT_YAW = "autopilot_yaw"
     AUTOPILOT_LATENCY = "autopilot_latency"
+    AUTOPILOT_JUMP = "autopilot_jump"
+    STALLS = "stalls"
+    NOT_FUSED = "not_fused"
+    REJECTED = "rejected"
+    CRASH = "crash"
 
 
 class Finding(NamedTuple):

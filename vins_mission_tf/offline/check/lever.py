@@ -9,6 +9,7 @@ This is linear in 1 / scale and in p_SI, here in the IMU's axes, so least square
 """
 
 import math
+from itertools import permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,8 @@ MIN_SCALE_SIGMA = 0.015
 MIN_PLACE_SIGMA = 0.005  # m
 # Below this, the poses and the accelerometer have too little in common to give a scale.
 MIN_AGREEMENT = 0.7
+# Other axes are named if they leave less than this part of the squared misfit.
+MAX_AXES_MISFIT = 0.15
 
 
 class Scale(NamedTuple):
@@ -57,6 +60,8 @@ class Lever(NamedTuple):
     p_SI: Array
     covariance: Array
     scale: Scale
+    position_axes: str = ""
+    """What the positions' x, y and z should be, such as "y, x, -z", if they are not so."""
 
 
 class _Equations(NamedTuple):
@@ -77,15 +82,36 @@ def measure_lever(odometry: Series, imu: Series, R_SI: Rotation, offset_s: float
     if short is None:
         return None
     scales = [_fit(equations, None).scale for equations in (short, long) if equations]
-    return _fit(short, min(scales, key=lambda scale: scale.sigma))
+    lever = _fit(short, min(scales, key=lambda scale: scale.sigma))
+    return lever._replace(position_axes=_position_axes(long or short))
+
+
+def _position_axes(equations: _Equations) -> str:
+    """Tries every swap and change of sign, for one that fits the accelerometer far better."""
+    weights = _usual(equations)
+    rows = _without_gravity(equations, weights)[weights > 0]
+    by_imu, by_odometry = rows[:, :, 0], rows[:, :, 1]
+    misfits = {
+        ", ".join(
+            "-" * (sign < 0) + "xyz"[axis] for sign, axis in zip(signs, order, strict=True)
+        ): float(((by_odometry[:, order] * signs - by_imu) ** 2).sum())
+        for order in permutations(range(3))
+        for signs in product((1, -1), repeat=3)
+    }
+    best = min(misfits, key=misfits.__getitem__)
+    clear = misfits[best] < MAX_AXES_MISFIT * min(misfits["x, y, z"], float((by_imu**2).sum()))
+    return best if clear else ""
+
+
+def _usual(equations: _Equations) -> Array:
+    """Weights of 0 and 1. A jump or a restart of the odometry must not pull a fit."""
+    size = np.linalg.norm(equations.rows[:, :, 1], axis=1)
+    return np.asarray(size <= 3 * np.percentile(size, 90), float)
 
 
 def _fit(equations: _Equations, scale: Scale | None) -> Lever:
     """Iteratively reweighted least squares. Without a `scale`, it finds that too."""
-    # A jump or a restart of the odometry must not pull the first fit.
-    size = np.linalg.norm(equations.rows[:, :, 1], axis=1)
-    weights = (size <= 3 * np.percentile(size, 90)).astype(float)
-    noise = FIRST_NOISE
+    weights, noise = _usual(equations), FIRST_NOISE
     for _ in range(6):
         rows = _without_gravity(equations, weights)
         weighted = rows * np.sqrt(weights)[:, None, None]

@@ -131,10 +131,13 @@ class Placement:
             return Place(self.sensor.p + to_link_B, self.sensor.sigma)
         return self.sensor if self.displaced else self.camera_by_its_imu
 
-    @cached_property
+    @property
+    def _best_lever(self) -> Lever | None:
+        return self._lever(Source.FLIGHT_IMU) or self._lever(Source.CAMERA_IMU)
+
+    @property
     def _scale(self) -> Scale | None:
-        lever = self._lever(Source.FLIGHT_IMU) or self._lever(Source.CAMERA_IMU)
-        return lever.scale if lever else None
+        return self._best_lever.scale if self._best_lever else None
 
     def measured_xyz(self) -> Measured[tuple[float, ...]]:
         if self.mount:
@@ -150,6 +153,10 @@ class Placement:
         return Measured(round(self._scale.value, 3), round(self._scale.sigma, 3))
 
     def findings(self) -> Iterator[Finding]:
+        if self._best_lever and (axes := self._best_lever.position_axes):
+            detail = "the odometry's positions are not in the axes of its attitude"
+            yield Finding(Kind.POSITION_AXES, detail, f"in its publisher, send ({axes}) as x, y, z")
+            return
         rig = self._case.rig
         stated = rig.X_B_LINK and rig.X_B_LINK.p
         if self.mount and rig.pose_of is PoseOf.AIRCRAFT and self.displaced:

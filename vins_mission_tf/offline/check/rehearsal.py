@@ -1,38 +1,44 @@
 """The last step: the nodes' own code runs on the recording, with the corrected parameters."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
 
 from ...chains.alignment import AlignmentChain
+from ...chains.autopilot import Following
 from ...chains.imu import ImuChain
 from ...chains.mission.state import State
 from ...chains.sensing.sensors import Sensors
-from ...samples import Arming, Event, EventKind, Level
+from ...samples import Arming, EventKind, Level
 from ...settings import Settings
+from ...settings.link import AutopilotLink
 from .. import quaternions as quat
 from ..bags import Recording
-from ..bound import BoundWatch
-from ..coverage import FAULTS, Coverage
 from ..flown_frame import start_in_flown_frame
-from ..host import ReplayHost
-from ..peek import peek
+from ..host import Receiver, ReplayHost
+from ..peek import first_samples
 from ..progress import with_progress
+from ..watch import Watch
 from .findings import Finding, Kind
-from .following import FollowingTally, recorded_following
 from .imu_units import refused
 from .link import ImuWatch, blind_monitor
 from .series import Series, Source
 from .verdict import Measured, Verdict
 
 # After any other finding that no parameter can fix, a rehearsal would only show its consequences.
-REHEARSABLE = {Kind.DAMAGED_BAG, Kind.LOW_RATE, Kind.TOO_LITTLE_MOTION}
+REHEARSABLE = {Kind.DAMAGED_BAG, Kind.LOW_RATE, Kind.TOO_LITTLE_MOTION, Kind.TIME_SYNC}
 # The odometry may end this long before the aircraft stands: a hand or the ground hides its view.
 SET_DOWN_S = 2.0
 MAX_STANDING_TURN = math.radians(2)  # an autopilot's attitude drifts a little, even at rest
+FOLLOWING = {
+    Following.NOT_FUSING: Kind.AUTOPILOT_POSITION,
+    Following.HEIGHT: Kind.AUTOPILOT_HEIGHT,
+    Following.YAW: Kind.AUTOPILOT_YAW,
+    Following.LATENCY: Kind.AUTOPILOT_LATENCY,
+}
 
 
 def rehearse(
@@ -52,7 +58,7 @@ def _imus_only(recording: Recording, verdict: Verdict) -> Verdict:
     sensors = Sensors(settings, verdict.rig)
     chain = ImuChain(settings, verdict.rig, sensors)
     host = ReplayHost([chain])
-    result = _play(recording, host, sensors, verdict, None)
+    result = _play(recording, host, host.receivers(recording), sensors, verdict, None)
     if not result.findings and (problem := chain.shortfall(host.now)):
         result.add(Finding(Kind.BAD_MESSAGES, problem, "change the parameter that is named"))
     return result
@@ -66,57 +72,70 @@ def _with_odometry(
     chain = AlignmentChain(settings, verdict.rig, sensors)
     host = ReplayHost([chain])
     # Otherwise the latch is rehearsed too: the recorded frame may be that of an older file.
-    if _begins_armed(recording, sensors) and not _has_fixes(verdict):
+    if _begins_armed(recording, settings) and not _has_fixes(verdict):
         start_in_flown_frame(chain, recording)
-    coverage, watch = Coverage(chain), BoundWatch(chain)
-    tally = FollowingTally(chain.autopilot_finding)
-    host.each_tick += [coverage.tick, watch.tick, tally.tick]
-    result = _play(recording, host, sensors, verdict, _odometry_stopped_at(series))
-
-    bound = watch.bound()
-    size = max(bound).acceleration if bound else None
-    result.add(blind_monitor(size, result.measured.imus), _missing_pose(host, coverage, verdict))
-    follows = _following(recording, result, tally)
-    smallest = Measured(size, why_not="it needs some seconds of poses after the latch")
+    watch = Watch(chain, host, recording)
+    result = _play(recording, host, watch.receivers, sensors, verdict, _odometry_stopped_at(series))
+    note_bound(result, watch)
     if sensors.imus and not result.measured.imus:
-        smallest = Measured(why_not="no IMU is recorded")
-    measured = replace(
-        result.measured, smallest_runaway=smallest, bound=bound, autopilot_follows=follows
-    )
-    notices = (*result.notices, *_faults_seen(host.events))
-    return replace(result, measured=measured, notices=notices)
+        unseen: Measured[float] = Measured(why_not="no IMU is recorded")
+        result.measured = replace(result.measured, smallest_runaway=unseen)
+    smallest = result.measured.smallest_runaway.value
+    result.add(blind_monitor(smallest, result.measured.imus), _missing_pose(watch, verdict))
+    why_not = _why_not_followed(watch, result)
+    result.add(*_autopilot_findings(watch, feed_is_known=not why_not))
+    follows = Measured[bool](why_not=why_not) if why_not else _follows(watch)
+    result.measured = replace(result.measured, autopilot_follows=follows)
+    result.note(*watch.faults_seen())
+    return result
 
 
-def _begins_armed(recording: Recording, sensors: Sensors) -> bool:
-    armed: list[bool | None] = []
-    peek(recording, sensors.arming.input.topic, Arming, lambda state, _: armed.append(state.armed))
-    return any(armed[:1])
+def note_bound(verdict: Verdict, watch: Watch) -> None:
+    bound = watch.bound.bound()
+    size = max(bound).acceleration if bound else None
+    smallest = Measured(size, why_not="it needs some seconds of poses after the latch")
+    verdict.measured = replace(verdict.measured, smallest_runaway=smallest, bound=bound)
+
+
+def _begins_armed(recording: Recording, settings: Settings) -> bool:
+    topic = settings.resolve(AutopilotLink.from_settings(settings).armed_topic)
+    return any(state.armed for state, _ in first_samples(recording, topic, Arming)[:1])
 
 
 def _has_fixes(verdict: Verdict) -> bool:
     return verdict.findings != verdict.unfixed
 
 
-def _faults_seen(events: Sequence[Event]) -> Iterator[str]:
-    """The user should know of these even where the pose came back in time for a go."""
-    for kind in (EventKind.STALE, *FAULTS):
-        if seen := [event for event in events if event.kind is kind]:
-            more = f" ({len(seen)} times)" if len(seen) > 1 else ""
-            yield f"{kind}{more}: {seen[0].detail}"
+def _why_not_followed(watch: Watch, verdict: Verdict) -> str:
+    """The rehearsal's feed stands in for one not recorded, unless the autopilot was fed another."""
+    if watch.autopilot.feed_is_recorded:
+        return ""
+    if verdict.settings.autopilot.feed == "none":
+        return "autopilot.feed is none"
+    return "fix the findings, and record again" if _has_fixes(verdict) else ""
 
 
-def _following(recording: Recording, verdict: Verdict, rehearsed: FollowingTally) -> Measured[bool]:
-    """Adds its finding to the verdict. The rehearsal's feed stands in for one not recorded."""
-    tally = recorded_following(recording, verdict.settings)
-    if tally is None:
-        if verdict.settings.autopilot.feed == "none":
-            return Measured(why_not="autopilot.feed is none")
-        if _has_fixes(verdict):
-            # The autopilot was fed other poses than those of this rehearsal.
-            return Measured(why_not="fix the findings, and record again")
-        tally = rehearsed
-    verdict.add(tally.finding())
-    return tally.follows()
+def _autopilot_findings(watch: Watch, feed_is_known: bool) -> Iterator[Finding]:
+    see_log = "run check on the autopilot's own log"
+    if feed_is_known and (fault := watch.autopilot.fault()):
+        fix = "change that on the autopilot, and record again with the feed running"
+        yield Finding(FOLLOWING[fault.following], fault.advice, fix)
+    elif feed_is_known and watch.departure():
+        yield Finding(Kind.AUTOPILOT_POSITION, watch.departure(), see_log)
+    if jumps := watch.dated(watch.autopilot.jumps):
+        yield Finding(Kind.AUTOPILOT_JUMP, jumps, see_log)
+
+
+def _follows(watch: Watch) -> Measured[bool]:
+    autopilot = watch.autopilot
+    if autopilot.fault() or autopilot.departure:
+        return Measured(False)
+    if autopilot.durations_ns[Following.FOLLOWS]:
+        return Measured(True)
+    if autopilot.durations_ns[Following.UNPROVEN]:
+        return Measured(why_not=f"it {Following.UNPROVEN.value}")
+    too_short = "it needs some seconds of the feed, and of autopilot.pose_topic"
+    return Measured(why_not=autopilot.advice.get(Following.NO_POSE, too_short))
 
 
 def _rehearsal_settings(recording: Recording, settings: Settings) -> Settings:
@@ -129,10 +148,15 @@ def _rehearsal_settings(recording: Recording, settings: Settings) -> Settings:
 
 
 def _play(
-    recording: Recording, host: ReplayHost, sensors: Sensors, verdict: Verdict, end: int | None
+    recording: Recording,
+    host: ReplayHost,
+    receivers: dict[str, list[Receiver]],
+    sensors: Sensors,
+    verdict: Verdict,
+    end: int | None,
 ) -> Verdict:
     """Plays up to the receipt time `end`. Returns the verdict with what the IMUs showed."""
-    receivers, watches = host.receivers(recording), []
+    watches = []
     for imu in sensors.imus:
         if imu.input.topic in receivers:
             watches.append(watch := ImuWatch(imu))
@@ -149,8 +173,9 @@ def _play(
     return result
 
 
-def _missing_pose(host: ReplayHost, coverage: Coverage, earlier: Verdict) -> Finding | None:
+def _missing_pose(watch: Watch, earlier: Verdict) -> Finding | None:
     """`replay`'s problems, as a finding."""
+    host, coverage = watch.host, watch.coverage
     if not (problem := "; ".join(coverage.problems())):
         return None
     if any(gap.armed and gap.state is State.WAITING for gap in coverage.gaps):

@@ -11,6 +11,7 @@ from .findings import Finding, Kind
 from .series import Series, Source
 
 MIN_MESSAGES = 5
+REPEATED = "stamp is repeated"
 # The nodes run on less, but an aircraft should not depend on that.
 MIN_RATES_HZ = {
     Source.ODOMETRY: 8.0,
@@ -27,13 +28,23 @@ MAX_LATENCY_GROWTH_S = 0.1
 
 
 def unreadable(source: Source, series: Series) -> Finding | None:
-    port, dropped = series.port, series.port.drops.total()
+    port = series.port
+    # A second copy of each message does no harm. Stamps that stand still show as a low rate.
+    dropped = port.drops.total() - port.drops[REPEATED]
     if len(series.t) >= MIN_MESSAGES and dropped <= port.accepted / 4:
         return None
+    dropped = port.drops.total()
     reason = port.drops.most_common(1)[0][0] if dropped else "too few messages"
     detail = f"{port.topic}: {reason} ({dropped} of {dropped + port.accepted} dropped)"
     fix = f"fix its publisher, or change {source.topic_parameter}"
     return Finding(Kind.BAD_MESSAGES, detail, fix)
+
+
+def repeats(series: Series) -> str:
+    port = series.port
+    if port.drops[REPEATED] <= port.accepted / 4:
+        return ""
+    return f"{port.topic} sends {port.drops[REPEATED]} stamps twice; the repeats are dropped"
 
 
 def low_rates(series: Mapping[Source, Series]) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """The usual mistakes. Each is tried as a change to the case, to see if the symptoms go away."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -45,6 +45,11 @@ SENSOR_MIX_UPS = {
 }
 
 
+def _other_axes(q: Array) -> Array:
+    """Between ENU with FLU and NED with FRD, either way."""
+    return quat.product(R_ENU_NED, q, R_FLU_FRD)
+
+
 def _mirror_yaw(q: Array) -> Array:
     unturn = quat.inverse(quat.yaw_part(q))
     return quat.product(unturn, unturn, q)
@@ -57,7 +62,7 @@ def _mirror_pitch(q: Array) -> Array:
 
 ORDER = (
     "its quaternions are in the wrong order",
-    "send x, y, z, w; PX4 and transforms3d put w first",
+    "send x, y, z, w in ROS; PX4, MAVLink and transforms3d put w first",
 )
 PUBLISHER_MISTAKES: list[tuple[Kind, Repair, str, str]] = [
     (
@@ -73,13 +78,15 @@ PUBLISHER_MISTAKES: list[tuple[Kind, Repair, str, str]] = [
 ]
 
 
-def diagnose(case: Case, read_as: ReadAs) -> tuple[list[Finding], Case]:
+def diagnose(
+    case: Case, suspects: Callable[[Case], Iterator[Suspect]]
+) -> tuple[list[Finding], Case]:
     """Picks the mistake that explains most symptoms, corrects it, and repeats with the rest."""
     findings = []
     for _ in range(MAX_ROUNDS):
         if not case.symptoms:
             break
-        best = min(_suspects(case, read_as), key=lambda s: _symptom_count(s[1]), default=None)
+        best = min(suspects(case), key=lambda s: _symptom_count(s[1]), default=None)
         if best is None or _symptom_count(best[1]) >= _symptom_count(case):
             break
         findings.append(best[0])
@@ -92,7 +99,22 @@ def _symptom_count(case: Case) -> int:
     return len(case.symptoms) + (not case.odometry.rigid)
 
 
-def _suspects(case: Case, read_as: ReadAs) -> Iterator[Suspect]:
+def vision_suspects(case: Case) -> Iterator[Suspect]:
+    """In an autopilot's log, its own attitude and IMU are beyond suspicion."""
+    if case.odometry.moves and not case.repaired:
+        for kind, repair, what, how in PUBLISHER_MISTAKES:
+            # The mistake may have been made before the change to the autopilot's axes, or after.
+            for one in (repair, lambda q, repair=repair: _other_axes(repair(_other_axes(q)))):
+                repaired = replace(case, repair_odometry=one)
+                if repaired.odometry.noise < MAX_MISFIT_LEFT * case.odometry.noise:
+                    yield Finding(kind, f"in the vision, {what}", f"in its sender, {how}"), repaired
+        finding = Finding(Kind.NED_FRD, "the vision is in ENU and FLU", "send it in NED and FRD")
+        yield finding, replace(case, repair_odometry=_other_axes)
+    if case.odometry.rigid:
+        yield from _wrong_mounts(case)
+
+
+def rig_suspects(case: Case, read_as: ReadAs) -> Iterator[Suspect]:
     """The mistakes that this motion could prove, the most specific first."""
     yield from _wrong_conventions(case, read_as)
     # If no mount at all explains the odometry, it proves nothing about the rig.
@@ -186,7 +208,7 @@ def _publisher_mistakes(case: Case) -> Iterator[Suspect]:
             # With little motion, such a mistake looks just like a wrong mount.
             if repaired.odometry.noise < MAX_MISFIT_LEFT * case.odometry.noise:
                 yield Finding(kind, f"on {topic}, {what}", f"in its publisher, {how}"), repaired
-    ned = replace(case, repair_odometry=lambda q: quat.product(R_ENU_NED, q, R_FLU_FRD))
+    ned = replace(case, repair_odometry=_other_axes)
     fix = "in its publisher, send ROS's axes; or use the estimator's own topic"
     yield Finding(Kind.NED_FRD, f"{odometry} is NED/FRD, but is read as ENU/FLU", fix), ned
 

@@ -33,6 +33,8 @@ class Measurements:
     bound: Bound | None = None
     latency_s: float | None = None
     imus: tuple[ImuLink, ...] = ()
+    log: dict[str, Any] | None = None
+    """The figures of an autopilot's log."""
 
     @staticmethod
     def none(why_not: str) -> "Measurements":
@@ -55,6 +57,9 @@ class Verdict:
         for finding in filter(None, findings):
             self.findings.append(finding)
             self.settings = self.settings.changed(finding.changes or {})
+
+    def note(self, *notices: str) -> None:
+        self.notices += tuple(filter(None, notices))
 
     @property
     def rig(self) -> Rig:

@@ -34,6 +34,10 @@ class Series:
     def __getitem__(self, rows: ArrayLike | slice) -> "Series":
         return Series(self.t[rows], self.values[rows])  # type: ignore[index]
 
+    def period(self) -> float:
+        """The usual seconds between rows; infinite without two of them."""
+        return float(np.median(np.diff(self.t))) if len(self) > 1 else np.inf
+
     def held(self, times: Array) -> Array:
         """The newest row at each time; the first one before that."""
         return self.values[(np.searchsorted(self.t, times, "right") - 1).clip(0)]
@@ -84,7 +88,7 @@ class Log:
     def holes(self) -> Array:
         """Rows of start and end: when the logger dropped everything, which is no link's fault."""
         t, steps = self.imu.t, np.diff(self.imu.t)
-        at = np.flatnonzero(steps > max(MIN_HOLE_S, HOLE_PERIODS * float(np.median(steps))))
+        at = np.flatnonzero(steps > max(MIN_HOLE_S, HOLE_PERIODS * self.imu.period()))
         return np.column_stack([t[at], t[at + 1]])
 
 

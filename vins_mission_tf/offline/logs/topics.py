@@ -3,6 +3,7 @@
 import heapq
 import struct
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...geometry import Array
 from ...geometry.vector import ZERO
 from ...samples import SECOND
 from ...settings import Settings
+from ...settings.guard import Guard
 from ...wire.cdr import ENCAPSULATION, strings_before_doubles
 from ..bags import Part, Recording
 from ..bags.part import Message
@@ -23,6 +25,7 @@ PRESSURE, FIX = "/mavros/imu/static_pressure", "/mavros/global_position/raw/fix"
 BLOCK_ROWS = 4096
 # Vision that was logged less often than this, in seconds, cannot be followed.
 MAX_PERIOD_S = 0.3
+TIMEOUT_PERIODS = 3  # of the logger, whose thinning must not pass for a silence
 
 # What stands between a message's stamp and its doubles: one empty name, or two.
 _ONE_NAME, _TWO_NAMES = strings_before_doubles(12, ""), strings_before_doubles(12, "", "")
@@ -75,7 +78,9 @@ def as_recording(log: Log) -> Recording:
 
     types = {name: msgtype for name, (msgtype, series, _) in every.items() if series}
     start, end = _nanoseconds(log.imu.t[[0, -1]])
-    return Recording(log.path, {log.path.name: Part(types, start, end, read, log.loss)})
+    recording = Recording(log.path, {log.path.name: Part(types, start, end, read, log.loss)})
+    recording.drops_stretches = True
+    return recording
 
 
 def _nanoseconds(seconds: Array) -> list[int]:
@@ -102,11 +107,12 @@ def _messages(topic: str, series: Series, layout: Layout | None) -> Iterator[Mes
 
 
 def can_follow_vision(log: Log) -> bool:
+    """A source of positions alone sends no attitude, or always the same one."""
     poses = log.vision[np.isfinite(log.vision.values[:, :7]).all(axis=1)]
-    return len(poses) > 1 and float(np.median(np.diff(poses.t))) < MAX_PERIOD_S
+    return poses.period() < MAX_PERIOD_S and bool(np.ptp(poses.values[:, ROTATION], axis=0).any())
 
 
-def log_settings(log: Log, odometry: str | None = None) -> Settings:
+def log_settings(log: Log, odometry: str | None = None, guard: Guard | None = None) -> Settings:
     """`odometry` is `VISION` or `ESTIMATE`. Unset: the vision, if enough of it was logged."""
     odometry = odometry or (VISION if can_follow_vision(log) else ESTIMATE)
     values: dict[str, object] = {
@@ -120,4 +126,8 @@ def log_settings(log: Log, odometry: str | None = None) -> Settings:
         "gnss.topic": FIX if log.gnss else "",
         "latch.trigger": "at_once",
     }
-    return Settings().changed(values)
+    guard = guard or Guard()
+    if odometry == ESTIMATE or not log.every_pose:
+        period = min((log.vision if odometry == VISION else log.estimate).period(), MAX_PERIOD_S)
+        guard = replace(guard, timeout=max(guard.timeout, TIMEOUT_PERIODS * period))
+    return Settings(guard=guard).changed(values)

@@ -1,185 +1,178 @@
-"""`report.html`: the verdict, tables and plots of a replay."""
+"""`report.html`: the verdict, its evidence, and the tables and plots of a replay."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from ...chains.mission.state import State
-from ...chains.pico.events import VrEvent
-from ...samples import SECOND, EventKind
-from ..coverage import Gap
-from ..envelope import Envelope
-from ..summary import BAG_EVENT, scope_of_verdict
+from ...geometry import Array
+from ...samples import SECOND
+from ..bound import describe_bound
+from ..check.log_flight import describe_vision
+from ..envelope import MAX_STEP_S, Envelope
+from ..logs import Log
+from ..summary import scope_of_verdict
 from ..truth import ERRORS, TRUTH
-from .observer import Observer
-from .page import AXIS_COLOURS, LINE_COLOURS, Figure, packed, render
+from .figures import Band, Trace, axes, line, panel, path_figures
+from .observer import AFTER_ALARM_NS, BEFORE_ALARM_NS, Alarm, Lines, Observer
+from .page import LINE_COLOURS, Figure, render
 
 MAX_ROWS = 500
-PANEL_HEIGHT = 190  # pixels
-STATE_PANEL = "Armed, and the frame count"
 PAUSE_SHADE, LOST_SHADE, ARMED_FILL = "#f0a020", "#d1343f", "rgba(14, 154, 167, 0.35)"
 GAP_SHADES = {State.WAITING: "#8892a0", State.LOST: LOST_SHADE}
-WARNING_KINDS = (
-    EventKind.WARNING,
-    BAG_EVENT,
-    VrEvent.TRACKING_LOST.value,
-    VrEvent.NO_TARGET.value,
-)
-MIN_PATH_SPAN = 0.1  # m; a smaller plot would show only noise
-PLAIN_LINE = {"width": 1.2, "color": LINE_COLOURS[0]}
-NO_MARGIN = dict.fromkeys("lrtb", 0)
-MARGIN = {"l": 60, "r": 10, "t": 30, "b": 40}
+MAX_RATIO = 5.0  # a larger test ratio is drawn as this, so that the limit of 1 stays in view
+RATIOS = "Each witness's test ratio: above 1, it disagrees"
 
-Trace = dict[str, Any]
 Summary = Mapping[str, Any]
+Panels = Iterator[tuple[str, list[Trace]]]
 
 
 def flight_report(
-    summary: Summary, tables: Mapping[str, Envelope], observer: Observer, gaps: Sequence[Gap]
+    summary: Summary, tables: Mapping[str, Envelope], observer: Observer, log: Log | None
 ) -> str:
     """`tables` holds the replay's files by name."""
+    start, length = summary["start"], summary["end"] - summary["start"]
     tables = {name: table for name, table in tables.items() if len(table.times)}
     figures: dict[str, Figure] = {}
+    bands = _bands(summary, observer)
+
+    def section(name: str, panels: Panels, span: Sequence[float] = (0, length)) -> dict[str, str]:
+        """The titles of its figures, by their ids. Those of one name zoom together."""
+        titles = {}
+        for index, (title, traces) in enumerate(each for each in panels if each[1]):
+            titles[f"{name}-{index}"] = title
+            figures[f"{name}-{index}"] = panel(traces, bands, span)
+        return titles
+
+    alarms = []
+    for index, alarm in enumerate(observer.alarms):
+        t = alarm.event.stamp / SECOND - start
+        span = max(t - BEFORE_ALARM_NS / SECOND, 0), t + AFTER_ALARM_NS / SECOND
+        alarms.append((t, alarm.event, section(f"alarm{index}", _evidence(alarm, start), span)))
+    sections = {
+        "The autopilot": section("time-autopilot", _autopilot(observer, log, start)),
+        "Over time": section("time-flight", _flight(summary, tables, observer)),
+        "The links": section("time-links", _links(observer, start)),
+    }
     if paths := {
         n: t for n, t in tables.items() if n in ("odometry.csv", TRUTH) or n.startswith("pico")
     }:
-        figures["path"], figures["above"] = _path_figures(paths)
-    if panels := {title: traces for title, traces in _panels(summary, tables, observer) if traces}:
-        figures["series"] = _series_figure(panels, summary, gaps)
-    warnings = sum(event["kind"] in WARNING_KINDS for event in summary["events"])
+        figures["path"], figures["above"] = path_figures(paths)
     return render(
         "flight.html",
         figures,
         summary=summary,
         scope=scope_of_verdict(summary),
-        warnings=warnings,
+        bound=summary["bound"] and describe_bound(summary["bound"]),
+        vision=log and describe_vision(summary["log"]),
+        texts=log.texts if log else [],
+        alarms=alarms,
+        sections=sections,
         max_rows=MAX_ROWS,
     )
 
 
-def _with_breaks(table: Envelope, values: Any) -> Any:
-    """With a NaN after each hole, so that no line is drawn across it."""
-    return np.insert(values, np.flatnonzero(np.isin(table.times, table.gaps)) + 1, np.nan)
+def _bands(summary: Summary, observer: Observer) -> list[Band]:
+    """One for each time without a pose."""
+    bands = [
+        (gap.start_ns / SECOND, gap.end_ns / SECOND, GAP_SHADES.get(gap.state, PAUSE_SHADE))
+        for gap in (observer.watch.coverage.gaps if observer.watch else [])
+    ]
+    for device in summary["vr_devices"].values():
+        bands += [(begin, end, LOST_SHADE) for begin, end in device["gaps"]]
+    return [(a - summary["start"], b - summary["start"], c) for a, b, c in bands[:MAX_ROWS]]
 
 
-def _line(table: Envelope, column: int, name: str, start: float, **style: object) -> Trace:
-    return {
-        "x": packed(_with_breaks(table, table.times - start)),
-        "y": packed(_with_breaks(table, table.values[:, column])),
-        # Plotly reads names as HTML.
-        "name": escape(name),
-        "mode": "lines",
-        "line": {"width": 1.2},
-        **style,
-    }
+def _thinned(t: Array, values: Array, max_step_s: float = MAX_STEP_S) -> Envelope | None:
+    rows = np.isfinite(values).all(axis=1)
+    envelope = Envelope([""] * values.shape[1], max_step_s)
+    envelope.extend(t[rows], values[rows])
+    return envelope if rows.any() else None
 
 
-def _panels(
-    summary: Summary, tables: Mapping[str, Envelope], observer: Observer
-) -> Iterator[tuple[str, list[Trace]]]:
+def _lines(lines: Lines, start: float, names: Sequence[str] = ()) -> list[Trace]:
+    """Each of `names` keeps its colour from one panel to the next."""
+    colours = dict(zip(names or lines, cycle(LINE_COLOURS)))
+    return [line(table, 0, start, name, colours[name]) for name, table in lines.items()]
+
+
+def _evidence(alarm: Alarm, start: float) -> Panels:
+    ratios: Lines = {}
+    places = Envelope([""] * 6, max_step_s=np.inf)
+    for stamp, p_odometry, p_coast, by_witness in alarm.evidence:
+        origin = alarm.evidence[0].p_coast * 2
+        places.add(stamp / SECOND, *np.subtract(p_odometry + p_coast, origin))
+        for witness, ratio in by_witness.items():
+            table = ratios.setdefault(witness, Envelope([witness], np.inf))
+            table.add(stamp / SECOND, min(ratio, MAX_RATIO))
+    yield (
+        "The odometry, and dotted our coast on the IMU: metres moved",
+        axes(places, 0, start, "odometry") + axes(places, 3, start, "coast", dash="dot", width=2),
+    )
+    yield RATIOS, _lines(ratios, start)
+
+
+def _autopilot(observer: Observer, log: Log | None, start: float) -> Panels:
+    if observer.watch:
+        both = observer.watch.autopilot.plot
+        yield (
+            "The feed, and dotted the autopilot's position (m)",
+            axes(both, 0, start, "feed") + axes(both, 3, start, "autopilot", dash="dot", width=2),
+        )
+    if not log:
+        return
+    vision = _thinned(log.vision.t, log.vision.values[:, :3], 3 * log.vision.period())
+    estimate = _thinned(log.estimate.t, log.estimate.values[:, :3], np.inf)
+    yield (
+        "The vision, and dotted the autopilot's position: east, north, up (m)",
+        axes(vision, 0, start, "vision")
+        + axes(estimate, 0, start, "autopilot", dash="dot", width=2),
+    )
+    fused = _thinned(log.fused.t, log.fused.values, np.inf)
+    traces = [line(fused, 0, start, "fused", LINE_COLOURS[2], shape="hv")] if fused else []
+    tested = log.innovation
+    if log.fused.values.any() and (
+        tests := _thinned(tested.t, tested.values.clip(0, MAX_RATIO), np.inf)
+    ):
+        names = "distance (m)", "test ratio"
+        traces += [line(tests, i, start, name, LINE_COLOURS[i]) for i, name in enumerate(names)]
+    yield "Whether its estimator fused the vision, and how far that was from its prediction", traces
+
+
+def _flight(summary: Summary, tables: Mapping[str, Envelope], observer: Observer) -> Panels:
     start = summary["start"]
 
-    def axes(file: str, first: int) -> list[Trace]:
-        table = tables.get(file)
-        return [
-            _line(table, first + axis, "xyz"[axis], start, line={"width": 1.2, "color": colour})
-            for axis, colour in enumerate(AXIS_COLOURS)
-            if table
-        ]
+    def of(file: str, first: int = 0) -> list[Trace]:
+        return axes(tables.get(file), first, start)
 
-    yield STATE_PANEL, _state_traces(summary, observer)
-    yield "Position (m)", axes("odometry.csv", 0)
-    yield "Heading: the yaw in the mission frame (°)", _yaw_traces(observer.yaw.envelope(), start)
-    yield (
-        "The monitor's test ratio, worst of each second: above 1 is a fault",
-        [
-            _line(s.envelope(), 0, name, start, line=PLAIN_LINE)
-            for name, s in observer.ratio.items()
-        ],
-    )
-    yield "Error against the truth (m)", axes(ERRORS, 0)
-    yield "Velocity (m/s)", axes("fast_odometry.csv", 3) or axes("odometry.csv", 3)
-    yield "Acceleration, flight IMU (m/s²)", axes("flight_imu.csv", 0)
-    yield "Acceleration, camera IMU (m/s²)", axes("camera_imu.csv", 0)
+    yield "Armed, and the frame count", _state_traces(summary, observer)
+    yield "Position (m)", of("odometry.csv")
+    yield "Heading: the yaw in the mission frame (°)", _yaw_traces(observer.yaw, start)
+    yield f"{RATIOS}. The worst of each second", _lines(observer.ratios, start)
+    yield "Error against the truth (m)", of(ERRORS)
+    yield "Velocity (m/s)", of("fast_odometry.csv", 3) or of("odometry.csv", 3)
+    yield "Acceleration, flight IMU (m/s²)", of("flight_imu.csv")
+    yield "Acceleration, camera IMU (m/s²)", of("camera_imu.csv")
+    yield "Difference from the autopilot's attitude (°)", _lines(observer.agreement, start)
     for file in tables:
         if file.startswith("pico"):
-            yield f"{file.removesuffix('.csv')} (m)", axes(file, 0)
-    # A topic keeps its colour from one panel to the next.
-    names = dict.fromkeys([*observer.rate, *observer.latency, *observer.agreement])
-    lines = {name: {"width": 1.2, "color": c} for name, c in zip(names, cycle(LINE_COLOURS))}
-    for title, series in (
-        ("Difference from the autopilot's attitude (°)", observer.agreement),
-        ("Input rate (Hz)", observer.rate),
-        ("Input latency, worst of each second (ms)", observer.latency),
-    ):
-        yield title, [_line(s.envelope(), 0, n, start, line=lines[n]) for n, s in series.items()]
+            yield f"{file.removesuffix('.csv')} (m)", of(file)
+
+
+def _links(observer: Observer, start: float) -> Panels:
+    topics = list(observer.rate | observer.delay)
+    yield "Rate (Hz)", _lines(observer.rate, start, topics)
+    yield "Delay, the worst of each second (ms)", _lines(observer.delay, start, topics)
+    yield "Holes: the longest silence in each second (s)", _lines(observer.holes, start, topics)
 
 
 def _yaw_traces(yaw: Envelope, start: float) -> list[Trace]:
     """The line breaks where the yaw wraps from 180° to −180°."""
-    if not len(yaw.times):
-        return []
-    wraps = np.abs(np.diff(yaw.values[:, 0], append=0.0)) > 180
-    breaks = np.flatnonzero(wraps | np.isin(yaw.times, yaw.gaps)) + 1
-    x, y = (packed(np.insert(v, breaks, np.nan)) for v in (yaw.times - start, yaw.values[:, 0]))
-    return [{"x": x, "y": y, "name": "yaw", "mode": "lines", "line": PLAIN_LINE}]
-
-
-def _series_figure(
-    panels: Mapping[str, list[Trace]], summary: Summary, gaps: Sequence[Gap]
-) -> Figure:
-    count = len(panels)
-    data: list[Trace] = []
-    layout: dict[str, Any] = {
-        "height": PANEL_HEIGHT * count + 70,
-        "margin": {**MARGIN, "r": 190},
-        "hovermode": "x unified",
-        "xaxis": {"title": {"text": "Seconds"}, "anchor": f"y{count}" if count > 1 else "y"},
-        "annotations": [],
-        "shapes": list(_shades(summary, gaps)),
-    }
-    for index, (title, traces) in enumerate(panels.items()):
-        suffix, top = str(index + 1) if index else "", 1 - index / count
-        layout[f"yaxis{suffix}"] = {"domain": [max(top - 1 / count, 0), top - 0.18 / count]}
-        if title == STATE_PANEL:
-            layout[f"yaxis{suffix}"]["tickformat"] = ",d"
-            layout[f"yaxis{suffix}"]["tickvals"] = sorted({y for t in traces for y in t["y"]})
-        layout[f"legend{suffix}"] = {"x": 1.01, "y": top - 0.18 / count, "yanchor": "top"}
-        place = {"xref": "paper", "yref": "paper", "x": 0, "y": top - 0.18 / count}
-        layout["annotations"].append(
-            {**place, "text": title, "showarrow": False, "yanchor": "bottom"}
-        )
-        data += [{**t, "yaxis": f"y{suffix}", "legend": f"legend{suffix}"} for t in traces]
-    events = summary["events"][:MAX_ROWS]
-    data.append(
-        {
-            "x": [event["t"] - summary["start"] for event in events],
-            "y": [0] * len(events),
-            "text": [escape(f"{event['kind']}: {event['detail']}") for event in events],
-            "name": "events",
-            "mode": "markers",
-            "hoverinfo": "text",
-            "marker": {"symbol": "diamond", "size": 8, "color": "#1c2430"},
-        }
-    )
-    return {"data": data, "layout": layout}
-
-
-def _shades(summary: Summary, gaps: Sequence[Gap]) -> Iterator[dict[str, object]]:
-    """A band for each time without a pose."""
-    bands = [
-        (gap.start_ns / SECOND, gap.end_ns / SECOND, GAP_SHADES.get(gap.state, PAUSE_SHADE))
-        for gap in gaps
-    ]
-    for device in summary["vr_devices"].values():
-        bands += [(begin, end, LOST_SHADE) for begin, end in device["gaps"]]
-    for begin, end, colour in bands[:MAX_ROWS]:
-        span = {"x0": begin - summary["start"], "x1": end - summary["start"], "y0": 0, "y1": 1}
-        style = {"fillcolor": colour, "opacity": 0.18, "line": {"width": 0}, "layer": "below"}
-        yield {"type": "rect", "yref": "paper", **span, **style}
+    yaw.flush()
+    yaw.gaps += yaw.times[:-1][np.abs(np.diff(yaw.values[:, 0])) > 180].tolist()
+    return [line(yaw, 0, start, "yaw", LINE_COLOURS[0])] if len(yaw.times) else []
 
 
 def _state_traces(summary: Summary, observer: Observer) -> list[Trace]:
@@ -201,48 +194,3 @@ def _state_traces(summary: Summary, observer: Observer) -> list[Trace]:
     if observer.frame_counts:
         traces.append(steps("frame count", observer.frame_counts, color=LINE_COLOURS[0]))
     return traces
-
-
-def _path_figures(paths: Mapping[str, Envelope]) -> tuple[Figure, Figure]:
-    space, above = [], []
-    for (name, table), colour in zip(paths.items(), cycle(LINE_COLOURS)):
-        x, y, z = (packed(_with_breaks(table, table.values[:, axis])) for axis in range(3))
-        style = {"mode": "lines", "name": escape(name.rpartition(".")[0])}
-        space.append(
-            {
-                "type": "scatter3d",
-                "x": x,
-                "y": y,
-                "z": z,
-                "line": {"width": 3, "color": colour},
-                **style,
-            }
-        )
-        above.append({"x": y, "y": x, "line": {"width": 1.5, "color": colour}, **style})
-    origin = {"x": [0], "y": [0], "mode": "markers", "name": "origin"}
-    marker = {"size": 6, "color": "#1c2430"}
-    common = {"height": 440, "margin": MARGIN, "showlegend": len(paths) > 1}
-    titles = [{"title": {"text": text}} for text in ("x, forward (m)", "y, left (m)", "z, up (m)")]
-    # A cube looks the same whatever the path's shape, so one camera keeps all titles in view.
-    points = np.vstack([np.zeros(3), *(table.values[:, :3] for table in paths.values())])
-    centre = (points.max(axis=0) + points.min(axis=0)) / 2
-    half = 0.55 * max(float(np.ptp(points, axis=0).max()), MIN_PATH_SPAN)
-    scene = {
-        **{
-            f"{axis}axis": {**title, "range": [middle - half, middle + half], "nticks": 6}
-            for axis, title, middle in zip("xyz", titles, centre.tolist(), strict=True)
-        },
-        "aspectmode": "cube",
-        "camera": {"eye": {"x": -1.65, "y": -1.25, "z": 0.85}, "center": {"z": -0.2}},
-    }
-    from_above = {
-        "xaxis": {**titles[1], "autorange": "reversed"},
-        "yaxis": {**titles[0], "scaleanchor": "x"},
-    }
-    return (
-        {
-            "data": [*space, {**origin, "type": "scatter3d", "z": [0], "marker": marker}],
-            "layout": {**common, "scene": scene, "margin": NO_MARGIN, "showlegend": False},
-        },
-        {"data": [*above, {**origin, "marker": marker}], "layout": {**common, **from_above}},
-    )

@@ -1,59 +1,73 @@
-"""Collects what the report plots beyond the CSV files, such as rates, latency and yaw."""
+"""Collects what the report plots beyond the CSV files: the links, and each alarm's evidence."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from ...chains.alignment import AlignmentChain
-from ...chains.chain import Every
+from ...chains.chain import TICK, Every
+from ...chains.verdict import Evidence
 from ...ports import StampedInput
-from ...samples import SECOND, Odometry
-from ..envelope import MAX_STEP_S, Envelope
+from ...samples import SECOND, Event, Odometry
+from ..envelope import Envelope
 from ..host import ReplayHost
+from ..watch import ALARMS, Watch
 
-BLOCK_ROWS = 4096
+MAX_ALARMS = 5
+BEFORE_ALARM_NS, AFTER_ALARM_NS = 6 * SECOND, 2 * SECOND
+
+Lines = dict[str, Envelope]
 
 
-class _Series:
-    """Values over time. Its line breaks at a hole that is longer than `max_step_s`."""
+def _each_second() -> Lines:
+    return defaultdict(lambda: Envelope(["value"], max_step_s=1.5))
 
-    def __init__(self, max_step_s: float = 1.5) -> None:
-        self._max_step_s = max_step_s
-        self._envelope = Envelope(["value"])
-        self._rows: list[tuple[float, float]] = []
 
-    def add(self, now: int, value: float) -> None:
-        self._rows.append((now / SECOND, value))
-        if len(self._rows) >= BLOCK_ROWS:
-            self.envelope()
+@dataclass
+class Alarm:
+    event: Event
+    evidence: list[Evidence]
 
-    def envelope(self) -> Envelope:
-        if self._rows:
-            rows, self._rows = np.array(self._rows), []
-            self._envelope.extend(rows[:, 0], rows[:, 1:], self._max_step_s)
-        return self._envelope
+
+@dataclass
+class _Link:
+    """One input: its count at the last second and tick, and the worst of this second."""
+
+    port: StampedInput[Any]
+    counted: int = 0
+    seen: int = 0
+    receipt: int = 0
+    delay: int | None = None
+    hole: int = 0
+
+    def tick(self) -> None:
+        port = self.port
+        if port.accepted != self.seen:
+            delay = port.clock.delay
+            self.delay = delay if self.delay is None else max(delay, self.delay)
+            # Several messages may have come since the last tick.
+            later = min(round((port.accepted - self.seen - 1) * port.period), TICK)
+            self.hole = max(self.hole, port.receipt - (self.receipt or port.receipt) - later)
+            self.seen, self.receipt = port.accepted, port.receipt
 
 
 class Observer:
-    """The dictionaries hold series by name, with one value a second."""
+    """The dictionaries hold lines by name, with one value a second."""
 
-    def __init__(self, host: ReplayHost) -> None:
-        self.rate: dict[str, _Series] = defaultdict(_Series)
-        self.latency: dict[str, _Series] = defaultdict(_Series)
-        self.agreement: dict[str, _Series] = defaultdict(_Series)
-        self.ratio: dict[str, _Series] = defaultdict(_Series)
-        self._ratios: list[float] = []
-        self._ports = list({port.topic: port for port in host.inputs}.values())
-        self._counts = dict.fromkeys(self._ports, 0)
-        self._seen = dict.fromkeys(self._ports, 0)
-        self._worst: dict[str, int] = {}
-        self._aligners = [chain for chain in host.chains if isinstance(chain, AlignmentChain)]
-        self._timer, self._then = Every(SECOND), 0
-        host.each_tick.append(self._tick)
-        self.yaw = _Series(MAX_STEP_S)
+    def __init__(self, host: ReplayHost, watch: Watch | None) -> None:
+        self._host, self.watch = host, watch
+        self.rate, self.delay, self.holes = _each_second(), _each_second(), _each_second()
+        self.agreement, self.ratios = _each_second(), _each_second()
+        self.yaw = Envelope(["yaw"])
+        self.alarms: list[Alarm] = []
         self.frame_counts: list[tuple[float, int]] = []
         """The time in seconds and the value of each `mission/frame_count`."""
+        ports = {port.topic: port for port in host.inputs if isinstance(port, StampedInput)}
+        self._links = [_Link(port) for port in ports.values()]
+        self._recent: deque[Evidence] = deque(maxlen=BEFORE_ALARM_NS // TICK)
+        self._worst_ratios: dict[str, float] = {}
+        self._timer, self._then, self._events_seen = Every(SECOND), 0, 0
+        host.each_tick.append(self._tick)
         resolve = host.chains[0].settings.resolve
         for port in host.outputs:
             if port.topic == resolve("mission/odometry"):
@@ -62,31 +76,44 @@ class Observer:
                 host.listen(port, lambda n: self.frame_counts.append((host.now / SECOND, n)))
 
     def _on_odometry(self, odometry: Odometry) -> None:
-        self.yaw.add(odometry.stamp, math.degrees(odometry.pose.R.yaw()))
+        self.yaw.add(odometry.stamp / SECOND, math.degrees(odometry.pose.R.yaw()))
 
     def _tick(self, now: int) -> None:
-        for port in self._ports:
-            if isinstance(port, StampedInput) and port.accepted != self._seen[port]:
-                self._seen[port] = port.accepted
-                latency = port.clock.delay
-                self._worst[port.topic] = max(latency, self._worst.get(port.topic, latency))
-        self._ratios += [
-            r for c in self._aligners if (e := c.evidence()) for r in e.ratios.values()
-        ]
-        if not self._timer.due(now):
-            return
-        if self._ratios:
-            self.ratio["ratio"].add(now, max(self._ratios))
-            self._ratios = []
-        for port, count in self._counts.items():
-            if port.accepted and now - self._then > SECOND // 2:
-                self.rate[port.topic].add(
-                    now, (port.accepted - count) * SECOND / (now - self._then)
-                )
-            self._counts[port] = port.accepted
-        for topic, latency in self._worst.items():
-            self.latency[topic].add(now, latency / 1e6)
-        for chain in self._aligners:
-            for name, degrees in chain.attitude_agreement().items():
-                self.agreement[name].add(now, degrees)
-        self._then, self._worst = now, {}
+        for link in self._links:
+            link.tick()
+        if self.watch:
+            self._keep_evidence(self.watch.chain.evidence(), now)
+        if self._timer.due(now):
+            self._end_second(now)
+
+    def _keep_evidence(self, evidence: Evidence | None, now: int) -> None:
+        last = self.alarms[-1] if self.alarms else None
+        open_alarm = last if last and now - last.event.stamp < AFTER_ALARM_NS else None
+        if evidence and not (self._recent and evidence.stamp == self._recent[-1].stamp):
+            self._recent.append(evidence)
+            if open_alarm:
+                open_alarm.evidence.append(evidence)
+            for witness, ratio in evidence.ratios.items():
+                self._worst_ratios[witness] = max(ratio, self._worst_ratios.get(witness, 0.0))
+        events = self._host.events[self._events_seen :]
+        self._events_seen += len(events)
+        event = next((event for event in events if event.kind in ALARMS), None)
+        if event and not open_alarm and len(self.alarms) < MAX_ALARMS:
+            before = [e for e in self._recent if abs(event.stamp - e.stamp) < BEFORE_ALARM_NS]
+            self.alarms.append(Alarm(event, before))
+
+    def _end_second(self, now: int) -> None:
+        t, elapsed = now / SECOND, (now - self._then) / SECOND
+        for link in self._links:
+            topic = link.port.topic
+            if link.seen and elapsed > 0.5:
+                self.rate[topic].add(t, (link.seen - link.counted) / elapsed)
+                self.holes[topic].add(t, max(link.hole, now - link.receipt) / SECOND)
+            if link.delay is not None:
+                self.delay[topic].add(t, link.delay / 1e6)
+            link.counted, link.delay, link.hole = link.seen, None, 0
+        for witness, ratio in self._worst_ratios.items():
+            self.ratios[witness].add(t, ratio)
+        for name, degrees in (self.watch.chain.attitude_agreement() if self.watch else {}).items():
+            self.agreement[name].add(t, degrees)
+        self._then, self._worst_ratios = now, {}
