@@ -6,7 +6,6 @@ between them. It prints the measurements as JSON, by scenario and variant.
 
 import gc
 import json
-import math
 import multiprocessing
 import os
 import signal
@@ -23,51 +22,35 @@ import numpy as np
 import psutil
 import rclpy
 from ament_index_python.packages import get_package_prefix
-from scenarios import CAMERA_IMU, DELAYS, SCENARIOS, SLOW_OUTPUTS, TYPES
+from scenarios import CAMERA_IMU, CLOUD, DELAYS, SCENARIOS, SLOW_OUTPUTS, TYPES, WITNESSES
+from sensors import schedule
 
-from vins_mission_tf import wire
-from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.nodes.loop import Loop
 from vins_mission_tf.nodes.topics import message_class, qos
-from vins_mission_tf.offline.simulation import Flight, streams
-from vins_mission_tf.offline.simulation.sensors import EPOCH
-from vins_mission_tf.offline.simulation.write import ENCODERS, write_settings
+from vins_mission_tf.offline.simulation import Flight
+from vins_mission_tf.offline.simulation.write import write_settings
 from vins_mission_tf.ports import Delivery
-from vins_mission_tf.samples import SECOND, StampedPose
-from vins_mission_tf.vr_samples import StampedRows
+from vins_mission_tf.samples import SECOND
 
 BASELINES = Path(__file__).parent / "baselines"
 WARM_UP_S, MEASURED_S = 4.0, float(sys.argv[1])
-FLIGHT = {"seed": 11, "rest": 3.0, "duration": WARM_UP_S + MEASURED_S + 0.5}
+TEXTBOOKS = ("textbook", "events")
+FALLBACK = [
+    *(sys.executable, "-c"),
+    "from vins_mission_tf.nodes import executors, mission\n"
+    "executors.BINDINGS = 'rclpy'\nmission.mission_nodes()",
+]
 BUSY = [sys.executable, "-c", "while True: pass"]
 STAMP = struct.Struct("<4xiI")
-
-
-def schedule(rates):
-    """Due time, topic, stamp and bytes. Sensors are out of step; a headset's packet is not."""
-    messages = []
-    for index, (topic, hz) in enumerate(rates.items()):
-        if topic in ENCODERS:
-            flight = Flight(**FLIGHT, imu_rate=hz, attitude_rate=hz, odometry_rate=hz)
-            for receipt, sample in streams(flight, [topic])[topic]:
-                due = receipt - EPOCH + index * 700_000
-                messages.append((due, topic, sample.stamp - EPOCH, ENCODERS[topic][1](sample)))
-            continue
-        encode = wire.ENCODERS[TYPES[topic]]("vr")
-        for count in range(round(FLIGHT["duration"] * hz)):
-            t, stamp = count / hz, count * SECOND // hz
-            pose = Pose((0.2 * math.sin(t), 1.0, 0.1), Rotation.from_yaw(t))
-            rows = [(pose.p[0], 0.05 * joint, 0.1, *pose.R) for joint in range(24)]
-            sample = StampedRows(stamp, rows) if topic == "/vr/body" else StampedPose(stamp, pose)
-            messages.append((stamp + 300_000, topic, stamp, encode(sample)))
-    return sorted(messages)
 
 
 def publish(messages, listeners, pipe):
     rclpy.init()
     node = rclpy.create_node("sensors")
-    profile = qos(Delivery.BEST_EFFORT, 10)
-    publishers = {t: node.create_publisher(message_class(TYPES[t]), t, profile) for t in listeners}
+    publishers = {}
+    for topic in listeners:
+        profile = qos(Delivery.RELIABLE if topic == CLOUD else Delivery.BEST_EFFORT, 10)
+        publishers[topic] = node.create_publisher(message_class(TYPES[topic]), topic, profile)
     give_up = time.monotonic() + 30
     while any(publishers[t].get_subscription_count() < n for t, n in listeners.items()):
         assert time.monotonic() < give_up, "a node did not subscribe"
@@ -97,24 +80,38 @@ def listen(topics, pipe):
     pipe.send(heard)
 
 
+def our_command(program, folder, *parameters):
+    parameters = [f"params_file:={folder}/params.yaml", "autopilot.feed:=mavros", *parameters]
+    options = [word for parameter in parameters for word in ("-p", parameter)]
+    path = Path(get_package_prefix("vins_mission_tf"), "lib/vins_mission_tf", program)
+    return [path, "--ros-args", *options, "--log-level", "error"]
+
+
 def commands(name, variant, folder):
     """One command line for each of the variant's processes."""
     scenario = SCENARIOS[name]
     one_imu = CAMERA_IMU not in scenario.rates
     if variant == "pass-through":
         return [[sys.executable, BASELINES / "pass_through.py", name]]
-    if variant != "ours":
+    if variant in TEXTBOOKS:
         options = [variant, "one-imu"] if one_imu else [variant]
-        return [[sys.executable, BASELINES / "textbook.py", n, *options] for n in scenario.nodes]
-    program = Path(get_package_prefix("vins_mission_tf"), "lib/vins_mission_tf", scenario.program)
-    parameters = [f"params_file:={folder}/params.yaml", "autopilot.feed:=mavros"]
-    parameters += ["camera_imu.topic:=''"] if one_imu else []
-    options = [word for parameter in parameters for word in ("-p", parameter)]
-    return [[program, "--ros-args", *options, "--log-level", "error"]]
+        nodes = ["cloud"] if scenario.points else scenario.nodes
+        return [[sys.executable, BASELINES / "textbook.py", node, *options] for node in nodes]
+    parameters = [*scenario.parameters, *(["camera_imu.topic:=''"] if one_imu else [])]
+    parameters += [f"record.folder:={folder}/flights"] if variant == "recording" else []
+    program, *arguments = our_command(scenario.program, folder, *parameters)
+    return [[*(FALLBACK if variant == "fallback" else [program]), *arguments]]
+
+
+def with_children(processes):
+    parents = [psutil.Process(process.pid) for process in processes]
+    return [each for parent in parents for each in (parent, *parent.children())]
 
 
 def cpu_seconds(processes):
-    tasks = (task for p in processes for task in Path(f"/proc/{p.pid}/task").iterdir())
+    tasks = (
+        task for p in with_children(processes) for task in Path(f"/proc/{p.pid}/task").iterdir()
+    )
     return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / SECOND
 
 
@@ -140,12 +137,16 @@ def measure(name, messages, variant, folder):
     outputs = {topic for _, targets in routes for topic in targets} | set(SLOW_OUTPUTS)
     sources = [source for source, _ in routes]
     readers = Counter(sources if len(lines) > 1 else set(sources))
+    if variant in TEXTBOOKS:
+        readers = {topic: 0 if topic in WITNESSES else count for topic, count in readers.items()}
     listener, from_listener = start_helper(listen, outputs)
     with ExitStack() as stack:
         os.environ["VINS_MISSION_TF_STATE_DIR"] = stack.enter_context(
             tempfile.TemporaryDirectory(dir="/dev/shm")
         )
         nodes = [start_process(stack, line) for line in lines]
+        if scenario.points:
+            start_process(stack, our_command("mission_nodes", folder, "camera_imu.topic:=''"))
         publisher, from_publisher = start_helper(publish, messages, readers)
         begin = from_publisher.recv() + round(WARM_UP_S * SECOND)
         for _ in os.sched_getaffinity(0) if scenario.busy_cores else ():
@@ -158,13 +159,16 @@ def measure(name, messages, variant, folder):
         cpu, clock = cpu_seconds(nodes), time.monotonic()
         time.sleep(MEASURED_S)
         figures["cpu"] = (cpu_seconds(nodes) - cpu) / (time.monotonic() - clock)
-        figures["mb"] = sum(psutil.Process(node.pid).memory_info().rss for node in nodes) / 1e6
+        figures["mb"] = sum(each.memory_info().rss for each in with_children(nodes)) / 1e6
         sent = from_publisher.recv()
         time.sleep(0.2)
         os.kill(listener.pid, signal.SIGTERM)
         heard = from_listener.recv()
         publisher.join()
 
+    for file in Path(folder).glob("flights/*.mcap"):
+        figures["mb a minute"] = file.stat().st_size / 1e6 * 60 / (WARM_UP_S + MEASURED_S)
+        file.unlink()
     if scenario.restart:
         # Only a pose that was sent to the new process counts, and not a late one of the old.
         delays = delays_ns(sent, heard, DELAYS["pose"], begin)
@@ -174,9 +178,10 @@ def measure(name, messages, variant, folder):
     delays = [delay for route in firsts for _, delay in delays_ns(sent, heard, route, begin)]
     figures["lost"] = delays.count(None) / len(delays)
     for output, route in DELAYS.items():
-        if route in firsts and (
-            ms := [d / 1e6 for _, d in delays_ns(sent, heard, route, begin) if d]
-        ):
+        delays = [d for _, d in delays_ns(sent, heard, route, begin)] if route in firsts else []
+        if delays:
+            figures[f"{output} lost"] = delays.count(None) / len(delays)
+        if ms := [delay / 1e6 for delay in delays if delay]:
             figures[f"{output} median"], figures[f"{output} 99 %"] = np.percentile(ms, [50, 99])
     return figures
 
@@ -192,7 +197,7 @@ def delays_ns(sent, heard, route, begin):
 
 def measure_all(name, folder):
     scenario = SCENARIOS[name]
-    messages = schedule(scenario.rates)
+    messages = schedule(scenario, WARM_UP_S + MEASURED_S + 0.5)
     gc.freeze()
     variants = ["ours", *scenario.baselines]
     if "events" in variants and os.environ["ROS_DISTRO"] == "humble":

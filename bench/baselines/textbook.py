@@ -1,7 +1,8 @@
-"""The nodes as the ROS 2 tutorials teach:  textbook.py alignment|imu|pico [events] [one-imu]"""
+"""The nodes as the ROS 2 tutorials teach:  textbook.py alignment|imu|pico|cloud [events] [one-imu]"""
 
 import contextlib
 import sys
+from collections import deque
 
 import numpy as np
 import rclpy
@@ -18,11 +19,13 @@ from geometry_msgs.msg import (
     Vector3,
 )
 from nav_msgs.msg import Odometry, Path
+from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data as sensor_data
-from sensor_msgs.msg import Imu
+from sensor_msgs.msg import Imu, PointCloud2
+from sensor_msgs_py.point_cloud2 import create_cloud, read_points
 from std_msgs.msg import Bool, Header
-from tf2_ros import TransformBroadcaster
+from tf2_ros import Buffer, TransformBroadcaster, TransformListener
 from transforms3d import euler, quaternions
 
 X_BC = mount((0.15, 0.02, -0.04), (0, 20, 0))
@@ -167,8 +170,34 @@ class Pico(Node):
         )
 
 
+class Cloud(Node):
+    """Waits for TF, then takes the steps of tf2_sensor_msgs' `do_transform_cloud`."""
+
+    def __init__(self):
+        super().__init__("cloud_node")
+        self.buffer, self.waiting = Buffer(), deque(maxlen=5)
+        self.listener = TransformListener(self.buffer, self)
+        self.publisher = self.create_publisher(PointCloud2, "mission/cloud", 5)
+        self.create_subscription(PointCloud2, "points", lambda m: self.waiting.append(m), 5)
+        self.create_timer(0.05, self.pass_on)
+
+    def pass_on(self):
+        while self.waiting:
+            header = self.waiting[0].header
+            if not self.buffer.can_transform("mission", header.frame_id, header.stamp):
+                return
+            link = self.buffer.lookup_transform("mission", header.frame_id, header.stamp).transform
+            cloud = self.waiting.popleft()
+            points = read_points(cloud).copy()
+            xyz = structured_to_unstructured(points[["x", "y", "z"]])
+            xyz = np.einsum("ij,pj->pi", matrix(link.rotation), xyz) + array(link.translation)
+            points[["x", "y", "z"]] = unstructured_to_structured(xyz)
+            header.frame_id = "mission"
+            self.publisher.publish(create_cloud(header, cloud.fields, points))
+
+
 rclpy.init()
-node = {"alignment": Alignment, "imu": Acceleration, "pico": Pico}[sys.argv[1]]()
+node = {"alignment": Alignment, "imu": Acceleration, "pico": Pico, "cloud": Cloud}[sys.argv[1]]()
 executor = None
 if "events" in sys.argv:
     from rclpy.experimental import EventsExecutor

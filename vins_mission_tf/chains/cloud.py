@@ -27,7 +27,7 @@ from .history import History, pose_at
 from .tf_tree import TfError, TfTree
 
 TOPIC = "mission/cloud"
-DEPTH = 2  # clouds in DDS's queues; each may be megabytes, and only the newest matters
+DEPTH = 5  # clouds in each of DDS's queues; one may be megabytes
 MAX_WAIT = SECOND // 2  # for the pose after a cloud's stamp
 MAX_POSE_GAP = SECOND // 4  # an aircraft may turn any way in a longer one
 MAX_SILENCE = 2 * SECOND
