@@ -6,6 +6,8 @@ BENCH=$ROOT/.bench
 SOURCED_DISTRO=${AMENT_PREFIX_PATH:+${ROS_DISTRO:-}}
 DISTROS=${SOURCED_DISTRO:-humble jazzy}
 VENV=$BENCH/venv${SOURCED_DISTRO:+-$SOURCED_DISTRO}
+# Many containers set this. Each node that a test starts would then compile ROS and us anew.
+unset PYTHONDONTWRITEBYTECODE
 mkdir -p "$BENCH"
 touch "$BENCH/COLCON_IGNORE"
 
