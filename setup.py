@@ -53,6 +53,7 @@ setup(
             f"cloud_node = {NAME}.nodes.mission:cloud_node",
             f"pico_node = {NAME}.nodes.pico:main",
             f"static_tf_node = {NAME}.nodes.static_tf:main",
+            f"square = {NAME}.nodes.square:main",
             f"bag_player = {NAME}.player:main",
             f"vins-mission-tf = {NAME}.cli:main",
         ]

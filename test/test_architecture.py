@@ -20,6 +20,7 @@ LAYERS = [
 EVERYWHERE = {"numpy", "transforms3d", "yaml"}
 ROS = {"rclpy", "rosidl_runtime_py", "tf2_ros"}
 ROS |= {"rcl_interfaces", "rosgraph_msgs", "std_msgs", "std_srvs", "tf2_msgs"}
+ROS |= {"diagnostic_msgs", "geometry_msgs"}
 LIBRARIES = {
     "nodes": ROS | {"mcap", "launch", "launch_ros", "ament_index_python"},
     "player": ROS,

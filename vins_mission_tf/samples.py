@@ -90,12 +90,6 @@ class Landed(NamedTuple):
     landed: bool | None
 
 
-class RoundTrip(NamedTuple):
-    """Of one of MAVROS's requests for the autopilot's time."""
-
-    seconds: float
-
-
 class Pressure(NamedTuple):
     """Static pressure. The unit varies with the link, and only ratios are used."""
 

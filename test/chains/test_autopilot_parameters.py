@@ -1,34 +1,10 @@
 """The table of the autopilots' parameters, against the shipped files and upstream's defaults."""
 
-from pathlib import Path
-
 import pytest
 
+from support.autopilot import RIGHT, WRONG
 from vins_mission_tf.chains.autopilot.parameters import NAMES, audit
 from vins_mission_tf.settings import Settings
-
-FOLDER = Path(__file__).parents[2] / "config/autopilot"
-
-
-def shipped(file, separator, name, value):
-    lines = (FOLDER / file).read_text().splitlines()
-    rows = [line.split(separator) for line in lines if not line.startswith("#")]
-    return {row[name]: float(row[value]) for row in rows}
-
-
-RIGHT = {
-    "PX4": shipped("px4.params", "\t", 2, 3),
-    "ArduPilot": shipped("ardupilot.parm", ",", 0, 1),
-}
-# Each autopilot's default where that is wrong, and otherwise a value that users set.
-WRONG = {
-    "PX4": {"EKF2_EV_CTRL": 7, "EKF2_HGT_REF": 1, "EKF2_GPS_CTRL": 7, "EKF2_EV_DELAY": 50}
-    | {"EKF2_EV_POS_X": 0.1, "EKF2_EV_POS_Y": -0.02, "EKF2_EV_POS_Z": 0.05}
-    | {"EKF2_EV_QMIN": 1, "COM_OF_LOSS_T": 1},
-    "ArduPilot": {"VISO_TYPE": 3, "VISO_DELAY_MS": 10, "GPS1_TYPE": 1}
-    | {"VISO_POS_X": 0.1, "VISO_POS_Y": -0.02, "VISO_POS_Z": 0.05, "EK3_SRC1_POSXY": 3}
-    | {"EK3_SRC1_POSZ": 1, "EK3_SRC1_YAW": 1, "EK3_SRC1_VELXY": 3, "EK3_SRC1_VELZ": 3},
-}
 
 
 @pytest.mark.parametrize("autopilot", RIGHT)

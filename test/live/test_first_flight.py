@@ -74,8 +74,9 @@ def test_from_the_bench_to_a_latched_launch(rig, ros):
     get_a_go(rig)
     [[_, file, *arguments]] = commands(rig, "ros2 launch ")
     poses = ros.record("/mission/pose", "geometry_msgs/msg/PoseStamped")
+    may_fly = ros.record("/mission/ready_to_fly", "std_msgs/msg/Bool")
     ros.launch(file, **dict(pair.split(":=") for pair in arguments), bag="bench")
-    wait_for(lambda: poses)
+    wait_for(lambda: poses and may_fly and may_fly[-1].data)
     assert_allclose(xyz(poses[0].pose.position), (0, 0, 0), atol=0.02)
     assert abs(xyzw(poses[0].pose.orientation)[3]) > np.cos(np.radians(1))
 

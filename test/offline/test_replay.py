@@ -49,7 +49,7 @@ def test_a_simulated_flight_replays_to_its_truth(tmp_path, mode):
     assert max(figures["flight_imu"], figures["camera_imu"]) < 0.15
 
 
-FAILING = {"stop", "steps", "runaway", "runaway-up", "freeze", "zero-stamps"}
+FAILING = {"stop", "steps", "runaway", "runaway-up", "freeze", "zero-stamps", "slow-restart"}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -88,6 +88,7 @@ def test_the_files(tmp_path, simulated):
         messages = [reader.deserialize(raw, c.msgtype) for c, _, raw in reader.messages()]
     children = {t.child_frame_id for m in messages for t in getattr(m, "transforms", ())}
     assert children == {
+        "autopilot",
         "base_link",
         "base_level",
         "camera_link",
@@ -111,7 +112,7 @@ def test_latch_at(tmp_path, simulated):
     assert replay(simulated, tmp_path, "--latch-at", 2).code == 0
     assert summary(tmp_path)["latches"][0]["t"] == pytest.approx(1700000002, abs=0.11)
     result = replay(simulated, tmp_path, "--latch-at", 6)
-    assert (result.code, "no latch" in result.err) == (1, True)
+    assert (result.code, "armed" in result.err) == (1, True)
     assert replay(simulated, tmp_path, "--latch-at", 60).code == 2
 
 

@@ -33,8 +33,6 @@ DEFINITIONS = {
     "px4_msgs/msg/VehicleControlMode": "uint64 timestamp;bool flag_armed;bool[3] others;"
     "bool flag_control_offboard_enabled",
     "mavros_msgs/msg/State": "std_msgs/Header header;bool connected;bool armed;string mode",
-    "mavros_msgs/msg/TimesyncStatus": "std_msgs/Header header;uint64 remote_timestamp_ns;"
-    "int64 observed_offset_ns;int64 estimated_offset_ns;float32 round_trip_time_ms",
     "quadrotor_msgs/msg/PositionCommand": "std_msgs/Header header;float64[9] motion;float64 yaw;"
     "float64 yaw_dot;float64[6] gains;uint32 trajectory_id;uint8 trajectory_flag",
     "xr_msgs/msg/Head": "float32[7] pose;int32 status",
@@ -142,13 +140,10 @@ def test_mavros_gets_feed_forward_in_enu(goal, mask):
         assert_allclose([*values, m.yaw, m.yaw_rate], [*range(1, 10), 2, 0.5])
 
 
-def test_mavros_status_text_and_time_sync():
+def test_mavros_status_text():
     raw = mavros.status_text()(s.Event(5, s.Level.WARN, "", "hello"))
     m = STORE.deserialize_cdr(raw, "mavros_msgs/msg/StatusText")
     assert (m.severity, m.text) == (4, "hello")
-    assert mavros.round_trip(dump("mavros_msgs/msg/TimesyncStatus", m.header, 1, 2, 3, 8)) == (
-        0.008,
-    )
 
 
 def test_ego_planners_command_is_in_the_mission_frame_whatever_it_says():

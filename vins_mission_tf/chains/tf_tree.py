@@ -23,6 +23,10 @@ class TfTree:
         self._static: set[str] = set()
         self._frames: set[str] = set()
 
+    @property
+    def frames(self) -> Collection[str]:
+        return self._frames
+
     def __contains__(self, frame: str) -> bool:
         return frame in self._frames
 

@@ -13,7 +13,6 @@ DECODERS: decode.Decoders = {
     **decode.DECODERS,
     **cloud.DECODERS,
     **commands.DECODERS,
-    **mavros.DECODERS,
     **witnesses.DECODERS,
     **pico.DECODERS,
 }

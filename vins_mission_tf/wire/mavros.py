@@ -4,9 +4,8 @@ from collections.abc import Callable
 from struct import Struct
 
 from ..geometry.vector import ZERO
-from ..samples import SECOND, Event, Level, RoundTrip, Setpoint
-from .cdr import ENCAPSULATION, Writer, align, read_header
-from .decode import Decoders
+from ..samples import SECOND, Event, Level, Setpoint
+from .cdr import ENCAPSULATION, Writer
 from .encode import Encoders
 
 _LOCAL_NED = 1
@@ -14,7 +13,6 @@ _LOCAL_NED = 1
 _IGNORE = (7, 1024, 56, 448, 2048)
 _SEVERITY = {Level.OK: 5, Level.WARN: 4, Level.ERROR: 2}  # notice, warning and critical
 _POSITION_TARGET = Struct("<4siII4sBxH4x9d2f")
-_TIMESYNC_STATUS = Struct("<24xf")
 
 
 def position_target() -> Callable[[Setpoint], bytes]:
@@ -42,12 +40,6 @@ def status_text() -> Callable[[Event], bytes]:
     ).bytes()
 
 
-def round_trip(raw: bytes) -> RoundTrip:
-    (milliseconds,) = _TIMESYNC_STATUS.unpack_from(raw, align(read_header(raw)[1], 8))
-    return RoundTrip(milliseconds / 1000)
-
-
-DECODERS: Decoders = {RoundTrip: {"mavros_msgs/msg/TimesyncStatus": round_trip}}
 ENCODERS: Encoders = {
     "mavros_msgs/msg/PositionTarget": position_target,
     "mavros_msgs/msg/StatusText": status_text,

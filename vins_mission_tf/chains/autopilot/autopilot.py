@@ -8,21 +8,25 @@ from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import heading_of, heads_north
 from ...geometry.vector import norm
 from ...samples import SECOND, EventKind, Level
-from ...settings.link import AutopilotLink
+from ...settings.link import AutopilotLink, Link
 from ..chain import Chain, Every
 from ..history import attitude_near
 from ..mission.estimate import Estimate
 from ..mission.frames import Frames
 from ..sensing.sensors import Sensors
 from ..verdict import Verdict
+from . import checklist
 from .feed import make_feed
 from .following import WINDOW, Finding, Following, FollowingWatch
 from .local_pose import JUMP, LocalPoses
+from .mavros import Mavros
 from .setpoints import Setpoints
 
 # A booting autopilot heads north until it has read its compass, which takes PX4 about a second.
 COMPASS_TIME = 3 * SECOND
-COMPARISON_PERIOD = SECOND // 5
+COMPARISON_PERIOD = REVIEW_PERIOD = SECOND // 5
+# The share of each pose's age that goes into their mean, which so spans some seconds.
+AGE_GAIN = 0.02
 
 
 class Autopilot:
@@ -32,6 +36,13 @@ class Autopilot:
         self._poses = LocalPoses(chain.settings, link.pose_topic, sensors, self._on_jump)
         self._setpoints = Setpoints(chain, link, sensors, frames, self._poses)
         chain.add_input(self._poses.input)
+        self._link, self._checklist = link, checklist.Checklist(chain)
+        self._mavros = Mavros(chain, link.root, sensors) if link.kind is Link.MAVROS else None
+        self._verdict, self._review_timer = (
+            Verdict(False, "starting", None, {}),
+            Every(REVIEW_PERIOD),
+        )
+        self._age_s: float | None = None
         # `find_frame` replaces it, unless L is taken over from a process that died.
         self._watch = FollowingWatch(after_break=True)
         self._uncompared: deque[Estimate] = deque(maxlen=SECOND // COMPARISON_PERIOD)
@@ -49,6 +60,32 @@ class Autopilot:
         if self._sensors.attitude.accepted:
             self._booted = self._booted or self._sensors.attitude.stamp
         self._setpoints.tick(now)
+        if self._review_timer.due(now):
+            self._verdict = verdict()
+            if self._checklist.wanted():
+                self._checklist.publish(self._lines(now), now)
+            if self._mavros:
+                self._mavros.tick(now)
+                self._mavros.pilot.update(self._verdict, now, self._sensors.clock.steady(now))
+
+    def _lines(self, now: int) -> dict[str, checklist.Line]:
+        settings = self._chain.settings
+        lines = {
+            "pose": checklist.pose_line(self._verdict),
+            "rates": checklist.rates_line(self._chain.inputs, now),
+            "time sync": checklist.sync_line(settings, self._link, self._sensors, now),
+            "bound": checklist.bound_line(self._verdict),
+        }
+        if self._feed is None:
+            return lines | {"autopilot follows": checklist.NO_FEED}
+        tf_frames = self._setpoints.placing.tree.frames
+        return lines | {
+            "feed": checklist.feed_line(settings, self._feed.output, tf_frames),
+            "autopilot follows": checklist.following_line(self.finding(now)),
+            "autopilot parameters": checklist.parameters_line(
+                self._mavros.audit(self._age_s) if self._mavros else None
+            ),
+        }
 
     def stop(self, now: int) -> None:
         """A velocity must not outlive this process."""
@@ -106,6 +143,9 @@ class Autopilot:
             estimate = estimate.moved(X_LF)
             self._feed.send(estimate._replace(stamp=stamp), frames.local, velocity_limit)
             frames.note_fed(estimate.X.p)
+            if 0 <= (age_s := (now - stamp) / SECOND) <= self._link.max_age_s:
+                mean_s = self._age_s or age_s
+                self._age_s = mean_s + AGE_GAIN * (age_s - mean_s)
             if not self._announced:
                 self._announce(now)
         if self._poses.input.topic and self._comparison_timer.due(stamp):
@@ -153,7 +193,8 @@ class Autopilot:
         return Finding(Following.NO_POSE, f"cannot see if the autopilot follows us: {cause}")
 
     def status_values(self, now: int) -> dict[str, object]:
-        values: dict[str, object] = {}
+        failed = checklist.failures(self._lines(now))
+        values: dict[str, object] = {"ready to fly": f"no: {failed}" if failed else "yes"}
         if self._feed:
             values["autopilot follows"] = self.finding(now).following.value
         if self._watch.difference:

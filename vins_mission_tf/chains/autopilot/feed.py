@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from operator import mul
+from typing import Any
 
 from ...geometry import Vector, covariance
 from ...geometry.vector import ZERO, vector
@@ -19,6 +20,8 @@ MIN_PERIOD = SECOND // 50
 
 
 class Feed(ABC):
+    output: Output[Any]
+
     def __init__(self) -> None:
         self._stamp: int | None = None
 
@@ -65,9 +68,7 @@ class MavrosFeed(Feed):
         super().__init__()
         # MAVROS looks these up in TF, and sends garbage if they are not its own.
         names = chain.settings.autopilot.odom_frame, chain.settings.autopilot.base_link_frame
-        self._output: Output[Odometry] = chain.add_output(
-            Output(topic, "nav_msgs/msg/Odometry", names)
-        )
+        self.output = chain.add_output(Output(topic, "nav_msgs/msg/Odometry", names))
         self._track: list[tuple[int, Vector]] = []
 
     def note(self, stamp: int, p_LB: Vector) -> None:
@@ -91,13 +92,13 @@ class MavrosFeed(Feed):
                 del track[:-1]
             twist_covariance = covariance.widened(twist_covariance, self.DIFFERENCING_SIGMA**2, 0.0)
         v_B = X_LB.R.inverse().apply(v_L)
-        self._output.send(Odometry(stamp, X_LB, v_B, rate_B, pose_covariance, twist_covariance))
+        self.output.send(Odometry(stamp, X_LB, v_B, rate_B, pose_covariance, twist_covariance))
 
 
 class Px4Feed(Feed):
     def __init__(self, chain: Chain, topic: str) -> None:
         super().__init__()
-        self._output: Output[Px4Odometry] = chain.add_output(
+        self.output = chain.add_output(
             Output(topic, "px4_msgs/msg/VehicleOdometry", delivery=Delivery.BEST_EFFORT)
         )
 
@@ -106,7 +107,7 @@ class Px4Feed(Feed):
         R_LB, R_BL = X_LB.R, X_LB.R.inverse()
         in_B = covariance.carry(pose_covariance, R_BL, R_BL, ZERO)
         in_L = covariance.carry(twist_covariance, R_LB, R_LB, ZERO) if measured else None
-        self._output.send(
+        self.output.send(
             Px4Odometry(
                 stamp,
                 X_LB,

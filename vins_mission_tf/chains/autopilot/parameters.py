@@ -28,6 +28,10 @@ class Audit(NamedTuple):
     wrong: dict[str, str]
     unread: list[str]
 
+    @property
+    def complete(self) -> bool:
+        return bool(self.autopilot) and not self.unread
+
 
 def _one_of(names: str, *right: float, optional: bool = False) -> Rule:
     wanted = " or ".join(map(str, right))

@@ -26,7 +26,7 @@ class Placing:
         )
         self._poses: History[StampedPose] = History(SECOND)
         self._heard = self._frame_count = 0
-        self._tree = tree = TfTree(own_frames=())
+        self.tree = tree = TfTree(own_frames=())
         mounts = [
             TfLink(0, parent, child, p + R) for parent, child, (p, R) in mount_frames(settings)
         ]
@@ -69,10 +69,10 @@ class Placing:
         # An aircraft leans into its speed, so "ahead" in its own axes would be a descent.
         if name == self._H or (name == self._B and not command.points[0].p):
             return Pose(X_MB.p, Rotation.from_yaw(X_MB.R.yaw()))
-        if self._tree.is_below(self._B, name):
-            return X_MB @ self._tree.look_up(self._B, name, now)
+        if self.tree.is_below(self._B, name):
+            return X_MB @ self.tree.look_up(self._B, name, now)
         try:
-            return self._tree.look_up(self._M, name, now)
+            return self.tree.look_up(self._M, name, now)
         except TfError:
             self._needs_moving = True
             raise

@@ -7,9 +7,9 @@ from typing import Any
 
 from ...geometry import Pose, Rotation
 from ...geometry.vector import ZERO
-from ...samples import SECOND, Attitude, Imu, nanoseconds
+from ...samples import SECOND, Attitude, Imu, StampedPose, nanoseconds
 from ...wire import encode
-from ...wire.cdr import ENCAPSULATION
+from ...wire.cdr import ENCAPSULATION, Writer
 from ..bags import BagWriter
 from ..files import output_folder
 from ..progress import with_progress
@@ -18,7 +18,8 @@ from . import sensors
 from .faults import inject
 from .flight import Flight
 
-TRUTH_RATE = 50  # Hz
+TRUTH_RATE, ARMED_RATE, LOCAL_POSE_RATE = 50, 2, 25  # Hz
+ARMED, LOCAL_POSE = "/mavros/state", "/mavros/local_position/pose"
 LIDAR_IMU = "/lidar/imu"
 IMU = "sensor_msgs/msg/Imu"
 _UNKNOWN, _ABSENT = (0.0,) * 9, (-1.0,) + (0.0,) * 8
@@ -43,6 +44,25 @@ ENCODERS: dict[str, tuple[str, Callable[[Any], bytes]]] = {
     sensors.FLIGHT_IMU: (IMU, imu_encoder("base_link")),
     sensors.CAMERA_IMU: (IMU, imu_encoder("camera_imu_optical_frame")),
 }
+# A Bool in place of mavros_msgs/State, so that the bag plays without that package.
+AUTOPILOT_ENCODERS: dict[str, tuple[str, Callable[[Any], bytes]]] = {
+    ARMED: ("std_msgs/msg/Bool", lambda armed: Writer().put("?", armed).bytes()),
+    LOCAL_POSE: ("geometry_msgs/msg/PoseStamped", encode.pose_stamped("map")),
+}
+
+
+def _autopilot(flight: Flight) -> sensors.Streams:
+    """It is armed while its motors run, and its own estimate is the truth."""
+
+    def stream(rate: int, sample: Callable[[int, float], object]) -> sensors.Stream:
+        for index in range(round(flight.duration * rate)):
+            stamp = sensors.EPOCH + index * SECOND // rate
+            yield stamp + sensors.LINK_LATENCY, sample(stamp, index / rate)
+
+    return {
+        ARMED: stream(ARMED_RATE, lambda _, t: flight.motors_on(t)),
+        LOCAL_POSE: stream(LOCAL_POSE_RATE, lambda stamp, t: StampedPose(stamp, flight.pose(t))),
+    }
 
 
 def simulate(flight: Flight, out: Path, faults: Sequence[tuple[str, float]] = ()) -> None:
@@ -52,6 +72,7 @@ def simulate(flight: Flight, out: Path, faults: Sequence[tuple[str, float]] = ()
         streams = inject(
             streams, name, sensors.EPOCH + nanoseconds(seconds), flight.gravity_aligned
         )
+    streams, encoders = streams | _autopilot(flight), ENCODERS | AUTOPILOT_ENCODERS
     end = sensors.EPOCH + nanoseconds(flight.duration)
     with output_folder(out, "simulate") as folder, ExitStack() as stack:
         write_settings(flight, folder)
@@ -60,11 +81,11 @@ def simulate(flight: Flight, out: Path, faults: Sequence[tuple[str, float]] = ()
         names = {sensors.CAMERA_IMU: LIDAR_IMU} if flight.sensor else {}
         writers = {
             topic: bag.topic(names.get(topic, topic), msgtype)
-            for topic, (msgtype, _) in ENCODERS.items()
+            for topic, (msgtype, _) in encoders.items()
         }
         messages = with_progress(sensors.in_order(streams), "simulate", sensors.EPOCH, end)
         for topic, receipt, sample in messages:
-            writers[topic](receipt, ENCODERS[topic][1](sample))
+            writers[topic](receipt, encoders[topic][1](sample))
 
 
 def _write_truth(flight: Flight, table: Table) -> None:

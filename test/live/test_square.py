@@ -1,12 +1,11 @@
-"""`examples/square.py`, against an aircraft that is at once wherever the test puts it."""
+"""`square`, against an aircraft that is at once wherever the test puts it."""
 
-import sys
+import time
 
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import Bool, UInt32
 
-from support import ROOT
-from support.live import LATCHED, PATIENCE, wait_for, xyz, xyzw
+from support.live import LATCHED, PATIENCE, executable, wait_for, xyz, xyzw
 
 POSE = "geometry_msgs/msg/PoseStamped"
 
@@ -17,7 +16,16 @@ def test_it_flies_the_corners_in_turn_while_ready_and_gives_up_in_a_new_frame(ro
     ready = ros.publisher("/mission/ready", "std_msgs/msg/Bool", 10)
     count = ros.publisher("/mission/frame_count", "std_msgs/msg/UInt32", LATCHED)
     count.publish(UInt32(data=1))
-    example = ros.start(sys.executable, ROOT / "examples/square.py")
+    example = ros.start(executable("square"))
+    may_fly = ros.publisher("/mission/ready_to_fly", "std_msgs/msg/Bool", 10)
+    wait_for(may_fly.get_subscription_count)
+    for _ in range(10):
+        ready.publish(Bool(data=True))
+        may_fly.publish(Bool(data=False))
+        poses.publish(PoseStamped())
+        time.sleep(0.05)
+    assert not setpoints
+    may_fly.publish(Bool(data=True))
 
     def goal_at(place, is_ready=True):
         """Stays there for five set-points, and returns the last."""
