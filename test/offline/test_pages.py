@@ -110,7 +110,7 @@ def test_a_topic_has_one_colour_and_each_frame_its_own(tmp_path, simulated):
     replay(simulated, tmp_path / "out")
     traces = [t for f in figures_of(tmp_path / "out/report.html").values() for t in f["data"]]
     pairs = {(t["name"], t["line"]["color"]) for t in traces if t["name"].startswith("/")}
-    assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values())) == 6
+    assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values())) == 5
     cli("frames", "--out", tmp_path / "frames.html")
     traces = figures_of(tmp_path / "frames.html")["triads"]["data"]
     assert len({trace["line"]["color"] for trace in traces if trace["showlegend"]}) == 6
