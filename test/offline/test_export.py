@@ -177,8 +177,10 @@ def test_bad_arguments_write_nothing(tmp_path, two, arguments, line):
     assert (result.code, line in result.err, (tmp_path / "set").exists()) == (2, True, False)
 
 
-def test_without_joints_and_cameras(tmp_path, two):
-    assert export(tmp_path, without(two, "/joint_states"), "--joints", "", "--cameras").code == 0
+def test_without_joints_and_cameras_and_with_a_task_that_is_not_utf8(tmp_path, two):
+    arguments = ("--joints", "", "--task", "caf\udce9", "--cameras")
+    assert export(tmp_path, without(two, "/joint_states"), *arguments).code == 0
+    assert table(tmp_path, "meta/tasks")["task"] == ["caf\\udce9"]
     assert table(tmp_path)["observation.state"].shape == (182, 7)
     assert not (tmp_path / "set/videos").exists()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import InputError
+from ..offline.files import as_utf8
 from ..samples import SECOND
 from .arguments import Commands, add_command, add_recording, path, settings_of
 
@@ -58,7 +59,7 @@ def _run(options: argparse.Namespace) -> int:
         if kept:
             out.parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
-                write_data_set(Path(scratch, "set"), bag, kept, options.task, fps)
+                write_data_set(Path(scratch, "set"), bag, kept, as_utf8(options.task).decode(), fps)
                 Path(scratch, "set").replace(out)
     for line in bag.remarks + left_out:
         print(line, file=sys.stderr)
