@@ -117,7 +117,7 @@ def test_episodes_are_started_kept_and_discarded():
     ]
 
 
-@pytest.mark.parametrize("loss", [*LOSSES, "no TF"])
+@pytest.mark.parametrize("loss", [*LOSSES, "no TF", "clutch"])
 def test_a_loss_spoils_its_episode_and_no_other(loss):
     teleop = Teleop(WITH_TOOL | EPISODES)
     press(teleop, "primary", 20)
@@ -125,6 +125,8 @@ def test_a_loss_spoils_its_episode_and_no_other(loss):
         links, teleop.links = teleop.links, {}
         hold(teleop, 60)
         teleop.links = links
+    elif loss == "clutch":
+        teleop.move(by=(0.08, 0, 0), frames=1)
     else:
         LOSSES[loss](teleop)
     hold(teleop, 30)

@@ -124,6 +124,33 @@ def test_an_episode_with_a_hole_is_left_out(tmp_path, two, topic, start, reason)
     assert_allclose(video(tmp_path)[[0, -1], 0, 0], [demo.colour(0.5), demo.colour(3.5)], atol=6)
 
 
+def test_an_episode_with_a_nan_is_left_out(tmp_path, two):
+    def spoilt(t, topic, msgtype, raw):
+        if topic == "/joint_states" and 1 < t < 1.1:
+            raw = raw.replace(np.float64(t).tobytes(), np.float64("nan").tobytes())
+        return t, topic, msgtype, raw
+
+    result = export(tmp_path, [spoilt(*row) for row in two])
+    assert "episode 1 at 0.5 s is left out: wrist.pos is NaN" in result.err
+
+
+def test_an_arm_that_was_moved_between_episodes_is_not_sent_back(tmp_path, two):
+    def moved(t, topic, msgtype, raw):
+        if topic == "/tf" and t > 4:
+            raw = raw.replace(np.float64(0.4).tobytes(), np.float64(0.6).tobytes())
+        return t, topic, msgtype, raw
+
+    assert export(tmp_path, [moved(*row) for row in two]).code == 0
+    assert_allclose(table(tmp_path)["action"][:, 1], np.repeat([0.4, 0.6], 91))
+
+
+def test_a_camera_that_stays_unreadable_gives_no_frozen_video(tmp_path, two):
+    rows = [(*row[:3], b"") if row[2] == demo.IMAGE and 1 < row[0] < 2 else row for row in two]
+    result = export(tmp_path, rows)
+    assert (result.code, "cannot be read; choose other --cameras" in result.err) == (2, True)
+    assert {entry.name for entry in tmp_path.iterdir()} == {"bag", "arm.yaml"}
+
+
 def camera(kind):
     """The type and bytes of an image of one colour, with an odd size and padded rows."""
     library, rgb = RosbagsMessages(), np.full((31, 45, 3), (220, 120, 20), np.uint8)
