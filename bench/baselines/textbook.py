@@ -1,4 +1,4 @@
-"""The nodes as the ROS 2 tutorials teach:  textbook.py alignment|imu|pico|cloud [events] [one-imu]"""
+"""As the ROS 2 tutorials teach:  textbook.py alignment|imu|pico|cloud [events] [one-imu]"""
 
 import contextlib
 import sys

@@ -4,6 +4,7 @@ import atexit
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -23,8 +24,7 @@ from .notices import Notices
 from .publisher import Publishers
 from .recorder.tap import Recorder
 from .saved_state import SavedState
-from .subscriber import InputTopic, keep_subscribed
-from .tf_listener import listen_to_tf
+from .subscriber import Subscribers
 
 NO_CLOCK = "use_sim_time is set, but /clock has not started"
 EMPTY = Writer().put("B", 0).bytes()
@@ -82,6 +82,7 @@ class Host:
             self._recorder = Recorder(chain, self.notices)
             atexit.register(self._recorder.close)
         self._publishers = Publishers(loop, self._recorder, self.now)
+        self._subscribers = Subscribers(loop, self.now)
         for hosted in self._hosted:
             self._connect(hosted)
         self._subscribe(fed_directly)
@@ -102,7 +103,7 @@ class Host:
         chain = hosted.chain
         if self.now is time.time_ns:
             chain.use_monotonic_clock(time.monotonic_ns)
-        chain.listen_to_tf = lambda port: listen_to_tf(hosted.node, self._loop, port, self.now)
+        chain.listen_to_tf = partial(self._listen_to_tf, hosted)
         for port in chain.outputs:
             try:
                 self._publishers.advertise(hosted.node, port)
@@ -133,20 +134,16 @@ class Host:
         return respond
 
     def _subscribe(self, fed_directly: Sequence[Input[Any]]) -> None:
-        """A topic is taken once, by the first node that reads it."""
         outputs = {port.topic: port for each in self._hosted for port in each.chain.outputs}
-        topics: dict[str, InputTopic] = {}
         for hosted in self._hosted:
             for port in hosted.chain.inputs:
                 if port.kind is MissionFrame and port.topic in outputs:
                     self._forward(outputs[port.topic], hosted.chain, port)
                 elif port not in fed_directly:
-                    if port.topic not in topics:
-                        topics[port.topic] = InputTopic(
-                            hosted.node, self._loop, port.topic, self.now, self._recorder
-                        )
-                    topics[port.topic].add(port, hosted.guard)
-        keep_subscribed(self._loop, list(topics.values()))
+                    self._subscribers.add(hosted.node, port, hosted.guard, self._recorder)
+
+    def _listen_to_tf(self, hosted: Hosted, port: Input[Any]) -> None:
+        self._subscribers.add(hosted.node, port, hosted.guard, recorder=None)
 
     def _forward(self, output: Output[Any], chain: Chain, port: Input[Any]) -> None:
         """What one chain tells another goes to it directly, as well as to the topic."""
@@ -176,7 +173,7 @@ class Host:
         if now != self._ticked:
             self._ticked = now
             if self._recorder:
-                self._recorder.tick(now)
+                first.chain.guarded(self._recorder.tick)(now)
             for hosted in self._hosted:
                 hosted.tick(now)
         elif not now:

@@ -15,7 +15,6 @@ from .host import Host
 from .loop import Loop
 from .pico_sources import Sdk, play_log
 from .run import run_node
-from .tf_listener import listen_to_tf
 
 POLL_PERIOD_NS = SECOND // 250  # well above the 90 Hz of a headset, so that no packet is missed
 
@@ -26,9 +25,7 @@ def _start(stack: ExitStack, node: Node, settings: Settings, loop: Loop) -> Host
         settings.pico.sdk or settings.pico.log or not node.get_parameter("use_sim_time").value
     )
     chain = PicoChain(settings, time.monotonic_ns if real_time else None)
-    host = Host({chain: node}, loop, fed_directly=[chain.direct, *chain.tf_inputs])
-    for port in chain.tf_inputs:
-        listen_to_tf(node, loop, port, host.now)
+    host = Host({chain: node}, loop, fed_directly=[chain.direct])
     if settings.pico.sdk:
         sdk = stack.enter_context(closing(Sdk()))
 

@@ -1,7 +1,7 @@
 """Subscribes once to each input topic, as soon as its publisher shows the topic's type."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from .. import wire
 from ..errors import InputError
 from ..ports import Delivery, Input
 from ..samples import SECOND, Attitude, Imu
+from ..vr_samples import TfLinks
 from .exceptions import ExceptionGuard
 from .executors import Urgency
 from .loop import Loop
@@ -41,20 +42,18 @@ class InputTopic:
         self._count_publishers = loop.executor.publisher_counter(node, self._remapped)
         self._subscription: Subscription | None = None
         self._delivery = Delivery.BEST_EFFORT
-        self._unreadable: set[bytes] = set()
+        self.unreadable: set[bytes] = set()
         """The identities of publishers whose type we cannot read."""
-        self.wanted_soon = False
 
     def add(self, port: Input[Any], guard: ExceptionGuard) -> None:
         """An input that chains share belongs to the first. The others guard their own callbacks."""
         self._ports.setdefault(port, guard)
-        self.wanted_soon |= not port.optional
 
     def discover(self) -> None:
         if self._subscription or not self._count_publishers():
             return
         for publisher in (found := self._node.get_publishers_info_by_topic(self._remapped)):
-            if not self._subscription and bytes(publisher.endpoint_gid) not in self._unreadable:
+            if not self._subscription and bytes(publisher.endpoint_gid) not in self.unreadable:
                 self._subscribe(publisher, min(map(_offered, found)))
 
     def review(self) -> None:
@@ -74,8 +73,7 @@ class InputTopic:
         msgtype, ports = publisher.topic_type, self._ports
         receivers, now = self._receivers(msgtype), self._now
         if not receivers:
-            self._unreadable.add(bytes(publisher.endpoint_gid))
-            self.wanted_soon = False
+            self.unreadable.add(bytes(publisher.endpoint_gid))
             return
         wanted = min(port.delivery for port in ports)
         latched = wanted is Delivery.LATCHED
@@ -117,32 +115,42 @@ class InputTopic:
 
     def _urgency(self) -> Urgency:
         for port in self._ports:
-            if not port.can_wait():
+            # TF causes no output by itself.
+            if not (port.can_wait() or port.kind is TfLinks):
                 return Urgency.AT_ONCE
         return Urgency.BEFORE_OTHERS
 
 
-def keep_subscribed(loop: Loop, topics: Sequence[InputTopic]) -> None:
-    start_ends_ns = time.monotonic_ns() + START_NS
+class Subscribers:
+    def __init__(self, loop: Loop, now: Callable[[], int]) -> None:
+        self._loop, self._now = loop, now
+        self._topics: dict[str, InputTopic] = {}
+        self._start_ends_ns = time.monotonic_ns() + START_NS
+        loop.every(START_DISCOVERY_PERIOD_NS, self._discover_at_start)
+        loop.every(DISCOVERY_PERIOD_NS, self._discover)
+        loop.every(REVIEW_PERIOD_NS, self._review)
 
-    def discover() -> None:
-        for topic in topics:
-            if topic.wanted_soon:
+    def add(
+        self, node: Node, port: Input[Any], guard: ExceptionGuard, recorder: Recorder | None
+    ) -> None:
+        """A topic is taken once, by the first node that reads it."""
+        if port.topic not in self._topics:
+            self._topics[port.topic] = InputTopic(node, self._loop, port.topic, self._now, recorder)
+        self._topics[port.topic].add(port, guard)
+
+    def _discover(self) -> None:
+        for topic in self._topics.values():
+            if not topic.unreadable:
                 topic.discover()
 
-    def discover_at_start() -> None:
-        for topic in topics:
-            topic.discover()
-        if time.monotonic_ns() > start_ends_ns:
-            loop.cancel(discover_at_start)
+    def _discover_at_start(self) -> None:
+        self._discover()
+        if time.monotonic_ns() > self._start_ends_ns:
+            self._loop.cancel(self._discover_at_start)
 
-    def review() -> None:
-        for topic in topics:
+    def _review(self) -> None:
+        for topic in self._topics.values():
             topic.review()
-
-    loop.every(START_DISCOVERY_PERIOD_NS, discover_at_start)
-    loop.every(DISCOVERY_PERIOD_NS, discover)
-    loop.every(REVIEW_PERIOD_NS, review)
 
 
 def _offered(publisher: Any) -> Delivery:
