@@ -58,14 +58,12 @@
       # True where VINS runs on the flight controller's IMU: `X_SC` is the mount.
       from_vins: false
 
-    barometer:
-      # FluidPressure, in any unit. Unset: `mavros/imu/static_pressure`, if it is heard.
-      # topic: "mavros/imu/static_pressure"
+    # FluidPressure, in any unit. Unset: `mavros/imu/static_pressure`, if it is heard.
+    # barometer.topic: "mavros/imu/static_pressure"
 
-    gnss:
-      # The receiver's own fix, never the autopilot's estimate: NavSatFix or `px4_msgs/SensorGps`.
-      # Unset: the link's usual topic, if it is heard.
-      # topic: "mavros/global_position/raw/fix"
+    # The receiver's own fix, never the autopilot's estimate: NavSatFix or `px4_msgs/SensorGps`.
+    # Unset: the link's usual topic, if it is heard.
+    # gnss.topic: "mavros/global_position/raw/fix"
 
     latch:
       # `auto`: the first rest. `service`: the first rest after a call to `mission/relatch`.

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from itertools import groupby
 from pathlib import Path
 
 from vins_mission_tf.settings import Settings
@@ -33,14 +34,17 @@ def table() -> str:
 
 
 def parameter_file() -> str:
-    text, last = YAML_HEAD, None
-    for name, default, about in Settings().parameters():
-        section, key = name.split(".")
-        text += f"\n    {section}:\n" if section != last else ""
-        text += "".join(f"      # {line}\n" for line in textwrap.wrap(about.help, 90))
-        value, last = CHOSEN.get(name, default), section
-        shown = json.dumps(about.example if value is None else value)
-        text += f"      {'# ' if value is None else ''}{key}: {shown}\n"
+    text = YAML_HEAD
+    for section, group in groupby(Settings().parameters(), lambda row: row[0].split(".")[0]):
+        rows = [(name, CHOSEN.get(name, default), about) for name, default, about in group]
+        # ROS's reader refuses a section with nothing in it, so such a one gets dotted names.
+        nested = any(value is not None for _, value, _ in rows)
+        text += f"\n    {section}:\n" if nested else "\n"
+        for name, value, about in rows:
+            key, indent = (name.split(".")[1], " " * 6) if nested else (name, " " * 4)
+            text += "".join(f"{indent}# {line}\n" for line in textwrap.wrap(about.help, 90))
+            shown = json.dumps(about.example if value is None else value)
+            text += f"{indent}{'# ' if value is None else ''}{key}: {shown}\n"
     return text
 
 
