@@ -11,10 +11,8 @@ from support import real
 from support.live import LATCHED, Sensors, stamp_of, wait_for, xyz
 from support.scene import stamp
 from vins_mission_tf.cli import main
-from vins_mission_tf.offline.bags import open_bag
 from vins_mission_tf.offline.simulation import Flight, inject, streams
 from vins_mission_tf.offline.simulation.write import write_settings
-from vins_mission_tf.wire.preamble import TOPIC, Preamble
 
 pytest.importorskip("mcap")
 from mcap.exceptions import EndOfFile
@@ -58,9 +56,7 @@ def test_a_flight_with_a_fault_and_a_power_cut_is_replayed_from_the_file_alone(r
     (file,) = tmp_path.glob("flights/*.mcap")
     params.unlink()
     (tmp_path / "vins.yaml").unlink()
-    with open_bag(file) as bag:
-        Preamble.decode(next(bag.messages([TOPIC]))[2]).unpack(tmp_path)
-    assert main(["replay", str(file), "--params", str(params), "--out", f"{tmp_path}/out"]) < 2
+    assert main(["replay", str(file), "--out", f"{tmp_path}/out"]) < 2
     replayed = real.table(tmp_path / "out/odometry.csv")
     published = np.array([(stamp_of(p) / 1e9, *xyz(p.pose.pose.position)) for p in poses])
     assert replayed[-1, 0] > published[-1, 0] - 2

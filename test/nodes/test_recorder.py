@@ -9,7 +9,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import ROOT
+from support import ROOT, real
+from support.cli import cli, summary
+from support.scene import stamp
+from vins_mission_tf import wire
+from vins_mission_tf.chains.alignment import AlignmentChain
 from vins_mission_tf.chains.mission.state import State
 from vins_mission_tf.errors import InputError
 from vins_mission_tf.nodes.notices import Notices
@@ -18,6 +22,11 @@ from vins_mission_tf.nodes.recorder import tap
 from vins_mission_tf.nodes.recorder.batch import Batch
 from vins_mission_tf.nodes.recorder.folder import Folder
 from vins_mission_tf.nodes.recorder.writer import Flights
+from vins_mission_tf.offline.host import ReplayHost
+from vins_mission_tf.offline.simulation import Flight, in_order, inject, streams
+from vins_mission_tf.offline.simulation.sensors import ATTITUDE, FLIGHT_IMU, ODOMETRY
+from vins_mission_tf.offline.simulation.write import ENCODERS, write_settings
+from vins_mission_tf.ports import Delivery
 from vins_mission_tf.samples import SECOND, Level, Status
 from vins_mission_tf.settings import Rig, load_settings
 from vins_mission_tf.wire.preamble import TOPIC, Preamble
@@ -193,6 +202,45 @@ def test_without_an_arming_topic_it_records_from_the_first_pose(aircraft, tmp_pa
     assert read(file)[1] == ("/count", 19.25, b"7")
 
 
+def test_a_file_that_begins_long_after_the_latch_is_replayed_as_it_was_flown(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    flight = Flight(seed=5, rest=36, duration=44, imu_rate=100, odometry_rate=10)
+    write_settings(flight, tmp_path)
+    more = {"record.folder": str(tmp_path), "autopilot.armed_topic": "armed"}
+    chain = AlignmentChain(load_settings(tmp_path / "params.yaml", more))
+    host, log = ReplayHost([chain]), SimpleNamespace(info=print, warning=print, error=print)
+    recorder = tap.Recorder(chain, Notices(log))
+    host.each_tick.append(recorder.tick)
+    for port in chain.outputs:
+        keep = recorder.tap(port.topic, port.msgtype, port.delivery is Delivery.LATCHED)
+        encode = wire.encoder(port)
+        host.listen(port, lambda sample, keep=keep, encode=encode: keep(encode(sample), host.now))
+    encoders = ENCODERS | {"/armed": ("std_msgs/msg/Bool", wire.encode.boolean())}
+    data = inject(streams(flight, [ODOMETRY, ATTITUDE, FLIGHT_IMU]), "jump", stamp(41), True)
+    data["/armed"] = [(stamp(0.1), False), (stamp(35), True)]
+    receivers = {
+        port.topic: [
+            recorder.tap(port.topic, encoders[port.topic][0], port.delivery is Delivery.LATCHED),
+            wire.receiver(port, encoders[port.topic][0]),
+        ]
+        for port in chain.inputs
+        if port.topic in data
+    }
+    host.run(((t, receipt, encoders[t][1](s)) for t, receipt, s in in_order(data)), receivers)
+    while recorder._backlog:
+        recorder.tick(host.now)
+        time.sleep(0.005)
+    recorder.close()
+    recorder.writer.wait()
+
+    (file,) = tmp_path.glob("*.mcap")
+    assert cli("replay", file, "--out", tmp_path / "out").code < 2
+    found = summary(tmp_path / "out")
+    assert found["frame"]["source"] == "flown"
+    assert found["frame"]["max_difference"] < 0.01
+    assert real.table(tmp_path / "out/odometry.csv")[-1, 0] > stamp(43) / SECOND
+
+
 def test_a_writer_that_hangs_or_dies_never_holds_the_node_up(aircraft, monkeypatch):
     monkeypatch.setattr(tap, "MAX_BACKLOG", 2_000_000)
     aircraft.is_armed = True
@@ -217,11 +265,11 @@ def test_without_the_library_the_status_says_what_to_install(tmp_path, monkeypat
     (tmp_path / "mcap.py").write_text("raise ImportError")
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{ROOT}")
     aircraft = Aircraft(tmp_path)
-    aircraft.run_until_said("pip install")
+    aircraft.run_until_said("add mcap")
     aircraft.recorder.writer.wait()
     aircraft.run(2)
     aircraft.recorder.close()
-    assert "pip install" in aircraft.run_until_said("").message
+    assert "add mcap" in aircraft.run_until_said("").message
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("config/*.yaml")), ids=lambda file: file.stem)
