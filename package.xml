@@ -33,7 +33,7 @@
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- rosdep has rosbags and Plotly 6 only through pip, or not at all. docs/install.md adds them. -->
+  <!-- rosdep has mcap, rosbags and Plotly 6 only through pip, or not at all. docs/install.md adds them. -->
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-psutil</test_depend>

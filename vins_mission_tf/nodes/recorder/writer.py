@@ -22,7 +22,9 @@ from .folder import Folder
 BEFORE_ARMING, AFTER_DISARMING = 31 * BATCHES_PER_SECOND, 5 * BATCHES_PER_SECOND
 # Room for the data that the library still holds, and for the index that ends a file.
 HEADROOM_BYTES, HEADROOM_SHARE = 2_000_000, 0.02
-NO_LIBRARY = "flights are not recorded: pip install 'mcap>=1.5', or set record.folder to \"\""
+NO_LIBRARY = (
+    'flights are not recorded: add mcap>=1.5 as in docs/install.md, or set record.folder: ""'
+)
 
 
 class Flights:
