@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-LIVE_PARTS = ("launch", "alone", "loaded", "restart", "flood", "pico")
+LIVE_PARTS = ("launch", "alone", "loaded", "restart", "flood", "capture", "lidar", "depth", "pico")
 
 
 class Row(NamedTuple):
@@ -34,6 +34,16 @@ def against(variant, key):
     return ratio
 
 
+def of(variant, key):
+    return lambda results: results[variant].get(key)
+
+
+def per_cloud(results):
+    """A node that drops clouds saves CPU, so it is counted for each cloud that comes out."""
+    ours, textbook = (its["cpu"] / max(1 - its["cloud lost"], 0.01) for its in results.values())
+    return ours / textbook
+
+
 def fraction(ratio):
     return f"1/{1 / ratio:.1f}".removesuffix(".0")
 
@@ -50,31 +60,45 @@ def delay_rows(part, when):
             yield Row(part, label, against("textbook", f"{output} {quantile}"), TIMES, 0.5)
 
 
+CPU, CLOUDS = against("textbook", "cpu"), {"lidar": "20,000 points", "depth": "300,000 points"}
 ROWS = [
-    Row("launch", "The launch's CPU ÷ textbook", against("textbook", "cpu"), fraction, 1 / 12),
-    Row("launch", "The launch's CPU ÷ pass-through", against("pass-through", "cpu"), TIMES, 1.5),
+    Row("launch", "The launch's CPU ÷ textbook", CPU, fraction, 1 / 12),
+    Row("launch", "The same on `EventsExecutor`", against("events", "cpu"), fraction, 1 / 4.5),
+    Row("launch", "The launch's CPU ÷ pass-through", against("pass-through", "cpu"), TIMES, 1.35),
+    Row(
+        "launch",
+        "The recorder adds",
+        lambda r: r["recording"]["cpu"] / r["ours"]["cpu"] - 1,
+        SHARE,
+        0.2,
+    ),
     Row("launch", "The launch's memory", ours("mb"), MB, 100),
-    Row("alone", "`alignment_node`'s CPU ÷ textbook", against("textbook", "cpu"), fraction, 1 / 5),
+    Row("alone", "`alignment_node`'s CPU ÷ textbook", CPU, fraction, 1 / 5),
+    *(
+        Row(part, f"CPU for {size} ÷ tf2's way", per_cloud, fraction, 1 / 2)
+        for part, size in CLOUDS.items()
+    ),
+    Row("pico", "`pico_node`'s CPU ÷ textbook", CPU, fraction, 1 / 5),
     *delay_rows("launch", ""),
     *delay_rows("loaded", ", cores busy"),
     Row("restart", "Process start to first pose", ours("restart_s"), SECONDS, 1.5),
     Row("flood", "Lost at ten times the rates", ours("lost"), SHARE, 0),
-    Row("pico", "`pico_node`'s CPU ÷ textbook", against("textbook", "cpu"), fraction, 1 / 5),
-    Row("launch", "The launch's CPU, of one core", ours("cpu"), SHARE),
-    Row(
-        "launch",
-        "The launch's CPU ÷ textbook on `EventsExecutor`",
-        against("events", "cpu"),
-        fraction,
-    ),
-    Row("flood", "The launch's CPU at ten times the rates", ours("cpu"), SHARE),
+    Row("launch", "Poses lost on the fallback executor", of("fallback", "pose lost"), SHARE, 0),
+    Row("launch", "CPU, of one core: the launch", ours("cpu"), SHARE),
+    Row("launch", "On the fallback executor", of("fallback", "cpu"), SHARE),
+    Row("flood", "At ten times the rates", ours("cpu"), SHARE),
+    Row("capture", "With motion capture at 360 Hz", ours("cpu"), SHARE),
+    Row("alone", "`alignment_node`", ours("cpu"), SHARE),
+    *(Row(part, f"`cloud_node`, {size}", ours("cpu"), SHARE) for part, size in CLOUDS.items()),
+    Row("pico", "`pico_node`", ours("cpu"), SHARE),
     *(
         Row("launch", f"Delay: {output}, {quantile}", ours(f"{output} {quantile}"), MS)
         for output in OUTPUTS
         for quantile in QUANTILES
     ),
+    Row("depth", "Delay: pose, median, beside 300,000 points", ours("pose median"), MS),
+    Row("depth", "Clouds lost at 300,000 points", ours("cloud lost"), SHARE),
+    Row("launch", "Recorded in a minute", of("recording", "mb a minute"), MB),
     # A textbook node that drops input also saves CPU, and the ratios are then too pessimistic.
-    Row("launch", "Lost by the textbook nodes", lambda its: its["textbook"]["lost"], SHARE),
-    Row("alone", "`alignment_node`'s CPU, of one core", ours("cpu"), SHARE),
-    Row("pico", "`pico_node`'s CPU, of one core", ours("cpu"), SHARE),
+    Row("launch", "Lost by the textbook nodes", of("textbook", "lost"), SHARE),
 ]

@@ -100,7 +100,7 @@ SCENARIOS = {
     "loaded": LAUNCH._replace(baselines=("textbook",), busy_cores=True),
     "restart": LAUNCH._replace(restart=True),
     "flood": LAUNCH._replace(rates={topic: 10 * hz for topic, hz in TWO_IMUS.items()}),
-    "capture": LAUNCH._replace(rates=ONE_IMU | {ODOMETRY: 360}, baselines=("pass-through",)),
+    "capture": LAUNCH._replace(rates=ONE_IMU | {ODOMETRY: 360}),
     "lidar": CLOUDS._replace(rates=ONE_IMU | {CLOUD: 10}, points=20_000),
     "depth": CLOUDS._replace(rates=ONE_IMU | {CLOUD: 15}, points=300_000),
     "pico": Scenario("pico_node", ("pico",), HEADSET, ("textbook",)),

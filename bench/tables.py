@@ -1,4 +1,4 @@
-"""Runs the benchmarks and prints their tables. All parts take 25 minutes, on an idle machine."""
+"""Runs the benchmarks and prints their tables. All parts take 40 minutes, on an idle machine."""
 
 import argparse
 import json
