@@ -59,6 +59,7 @@ def parse_arguments():
     add("--gnss", action="store_true", help="carry a receiver, which the autopilot does not fuse")
     add("--radio", action="store_true", help="PX4 has a radio, with its sticks centred")
     add("--by-hand", action="store_true", help="ask for the streams, as our nodes otherwise do")
+    add("--real-time", action="store_true", help="with --feeds dds: use PX4's time sync")
     add("--jobs", type=int, default=1, help="flights at a time")
     add("--out", type=Path, default=ROOT / ".bench/flights", help="for each flight's logs")
     arguments = parser.parse_args()
@@ -77,6 +78,8 @@ def fly_in_isolation(out, flight):
     private = dict.fromkeys(["ROS_LOG_DIR", "TMPDIR"], str(folder))
     # In its own shared memory, no flight finds what the nodes of another have saved.
     private["VINS_MISSION_TF_STATE_DIR"] = "/dev/shm"
+    if flight.agent and not flight.real_time:
+        private["ROS_TIME_AT_BOOT"] = "0"
     environment = os.environ | private | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
     with (folder / "flight.log").open("w") as log:
         command = [*ISOLATED, sys.executable, HERE / "fly.py"]
@@ -94,7 +97,8 @@ def main():
     arguments = parse_arguments()
     setup, agents = (dict(arguments.set), arguments.pose_frame), {"dds": arguments.agent}
     settings = {name: yaml.safe_load(value) for name, value in arguments.ours}
-    rest = arguments.wind, arguments.gnss, arguments.radio, arguments.by_hand, settings
+    equipment = arguments.wind, arguments.gnss, arguments.radio, arguments.by_hand
+    rest = *equipment, settings, arguments.real_time
     flights = [
         equipped(Flight(autopilot, binary, *setup, feed, case, heading, agents.get(feed), *rest))
         for autopilot in AUTOPILOTS

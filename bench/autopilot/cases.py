@@ -51,7 +51,7 @@ def example(trial):
     simulation, pilot = trial.simulation, trial.pilot
     pilot.take_off()
     script = [sys.executable, ROOT / "examples/square.py", "--ros-args", "-p"]
-    start([*script, f"use_sim_time:={not simulation.flight.agent}"], "example.log")
+    start([*script, f"use_sim_time:={not simulation.flight.real_time}"], "example.log")
     simulation.wait(LEG_S, until=lambda: "reached" in Path("example.log").read_text())
     pilot.goal, since = None, simulation.now
     simulation.wait(len(CORNERS) * LEG_S)
@@ -80,7 +80,7 @@ def equipped(flight):
     """The flight, with what its case needs."""
     if flight.case.startswith("backup-"):
         return flight._replace(settings={"backup.topic": "backup"} | flight.settings)
-    needs = {"takeover": {"radio": True}, "pair": {"number": 1}}
+    needs = {"takeover": {"radio": True}, "pair": {"number": 1, "real_time": True}}
     return flight._replace(**needs.get(flight.case, {}))
 
 

@@ -39,6 +39,8 @@ class Px4:
         self._throttles, self._answered_at = [0.0] * 4, None
         self.parameters = read_parameters(ROOT / "config/autopilot/px4.params")
         self.parameters |= ({"COM_RC_IN_MODE": 1} if flight.radio else {}) | flight.parameters
+        if flight.agent and not flight.real_time:
+            self.parameters["UXRCE_DDS_SYNCT"] = 0
         Path("etc").mkdir()
         # PX4 names a lock in /tmp after its instance. No two live namespaces share this number.
         instance = Path("/proc/self/ns/net").stat().st_ino % 2**20 * 1000 + flight.number

@@ -1,6 +1,7 @@
 """PX4's own uXRCE-DDS link, through a real agent. It needs px4_msgs.
 
-PX4 sets its stamps by the agent's clock, which is the computer's. So these flights keep real time.
+PX4's time sync goes by the agent's clock, which is the computer's. So a flight either keeps real
+time, or turns the sync off and gives ROS the time since boot, as PX4's manual does for Gazebo.
 """
 
 from pathlib import PurePosixPath
@@ -10,7 +11,7 @@ from processes import start
 from ros import BEST_EFFORT, BOOT
 
 AGENT_PORT = 8888  # and up, one for each aircraft
-TIME_SYNC_S = 10
+CONNECTING_S = 10
 
 
 def start_agent(flight):

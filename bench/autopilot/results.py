@@ -21,6 +21,7 @@ class Flight(NamedTuple):
     radio: bool
     by_hand: bool
     settings: dict
+    real_time: bool
     number: int = 0
     """Tells aircraft on one network apart. 0 flies alone."""
 

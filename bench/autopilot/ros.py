@@ -1,5 +1,6 @@
 """The simulation's ROS node and clock. Times are microseconds since the autopilot booted."""
 
+import os
 import time
 
 import rclpy
@@ -10,7 +11,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 SECOND = 1_000_000
-BOOT = int(time.time()) * SECOND  # ROS's time at boot
+BOOT = int(os.environ.get("ROS_TIME_AT_BOOT", time.time())) * SECOND
 BEST_EFFORT = qos_profile_sensor_data
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

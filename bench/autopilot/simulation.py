@@ -51,7 +51,7 @@ def our_nodes(flight):
         }
     file = Path("aircraft.yaml").absolute()
     file.write_text(yaml.dump({"/**": {"ros__parameters": RIG | link | flight.settings}}))
-    sim_time = "false" if flight.agent else "true"
+    sim_time = "false" if flight.real_time else "true"
     return Nodes("mission.launch.py", sim_time, params=file, namespace=flight.namespace)
 
 
@@ -92,10 +92,13 @@ class Simulation:
         confirm_parameters(self.autopilot.parameters, self._read_parameter)
         self.link.mav.param_request_list_send(*TARGET)
         flight = self.flight
-        if flight.agent:
+        if flight.real_time:
             self.wait(PATIENCE_S, until=lambda: self._behind_real_time_s() < TICK / SECOND)
+        if flight.agent:
             px4_dds.start_agent(flight)
-            self.wait(px4_dds.TIME_SYNC_S)
+            self.wait(px4_dds.CONNECTING_S)
+            # For the recorder alone.
+            self.link.stream("LOCAL_POSITION_NED", 10)
         elif flight.by_hand or flight.feed != "ours" or not HAS_MESSAGES:
             for kind, hz in self.autopilot.STREAMS + WITNESS_STREAMS:
                 self.link.stream(kind, hz)
@@ -134,12 +137,12 @@ class Simulation:
             self.now += step
             self.aircraft.step(self._throttles, step / SECOND)
             self._throttles = self.autopilot.exchange(self.now, self.aircraft)
-        if not self.flight.agent:
+        if not self.flight.real_time:
             self.ros.set_clock(self.now)
         for tick in self.tickers:
             tick(self.now)
         time.sleep(max(earliest_end - time.monotonic(), 0))
-        if self.flight.agent:
+        if self.flight.real_time:
             self._keep_real_time()
         elif self._killed_at and self.now - self._killed_at < RESTART:
             self._keep_pace_with_restart()

@@ -9,7 +9,7 @@ from ros import SECOND, pose, stamp, vector
 
 PERIOD, LATENCY = 50_000, 60_000  # µs
 POSITION_NOISE, ANGLE_NOISE, VELOCITY_NOISE = 0.001, 0.0005, 0.01  # m, rad, m/s
-# It drifts: lengths are too long by this factor, and the position walks, in m a pose.
+# It drifts: lengths are too long by this factor, and in the air it walks, in m a pose.
 SCALE, WALK = 1.01, 0.001
 JUMP = (0.0, 3.0, 0.0)  # m
 
@@ -55,7 +55,7 @@ class Vins:
         self._world = self._world or LevelFrame(aircraft.p, yaw_of(aircraft.R))
         R_WE = inverse(self._world.R)
         astray_s = max(self._now - self._runaway_since, 0) / SECOND
-        self._offset = self._noisy(self._offset, WALK)
+        self._offset = self._noisy(self._offset, WALK if aircraft.p[2] > 0 else 0)
         p = add(self._offset, self._world.from_parent(aircraft.p), SCALE)
         p = add(p, self._runaway, astray_s**2 / 2)
         v = add(add(ZERO, self._runaway, astray_s), rotate(R_WE, aircraft.v), SCALE)
