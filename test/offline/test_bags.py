@@ -287,3 +287,39 @@ def test_names_that_are_not_utf_8(tmp_path, simulated):
     assert summary(flight / f"{name}.out")["recording"] == name
     cli("check", bag, "--params", flight / "params.yaml", "--write-params", tmp_path / "copy.yaml")
     assert cli("check", bag, "--params", tmp_path / "copy.yaml").code == 0
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_tail_of_zeros_is_damage_and_the_rest_is_read(tmp_path, original, kind):
+    file = WRITERS[kind](tmp_path, original)
+    content = file.read_bytes()
+    file.write_bytes(content[: int(len(content) * 0.8)].ljust(len(content), b"\0"))
+    with open_bag(file) as bag:
+        assert len(list(bag.messages(bag.topics))) > 0.6 * len(original)
+        assert "is zeros in its last 20%" in bag.damage[0]
+
+
+def test_messages_that_an_index_promises_are_missed(tmp_path, original):
+    file = write_ros2(tmp_path / "bag", original, MCAP)
+    content = file.read_bytes()
+    # A message's record of another kind is passed over without an error.
+    first = content.index(original[100][3]) - 31
+    file.write_bytes(content[:first] + b"\x80" + content[first + 1 :])
+    with open_bag(file) as bag:
+        assert len(list(bag.messages(bag.topics))) == len(original) - 1
+        assert bag.damage == [f"bag.mcap has lost 1 of {len(original)} messages"]
+
+
+@pytest.mark.parametrize(("indexes", "encoding"), [("CHUNK", "ros2msg"), ("ALL", "unknown")])
+def test_an_mcap_without_a_message_index_or_with_an_unknown_schema(tmp_path, indexes, encoding):
+    from mcap.writer import IndexType, Writer
+
+    with (tmp_path / "a.mcap").open("wb") as file:
+        writer = Writer(file, index_types=IndexType[indexes])
+        writer.start("ros2")
+        schema = writer.register_schema("std_msgs/msg/Bool", encoding, b"bool data")
+        channel = writer.register_channel("/armed", "cdr", schema)
+        for time in (10, 20):
+            writer.add_message(channel, time, b"raw", time)
+        writer.finish()
+    assert read(tmp_path) == ([("/armed", 10, b"raw"), ("/armed", 20, b"raw")], [])

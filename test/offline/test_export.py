@@ -12,8 +12,8 @@ from support import ROOT
 from support import demonstration as demo
 from support.cli import cli
 from support.hand import manuals_parameters
+from support.rosbags_messages import RosbagsMessages
 from vins_mission_tf.offline.bags import open_bag
-from vins_mission_tf.offline.bags.messages import RosbagsMessages
 
 CAMERA, TASK = "observation.images.wrist_image_raw", '=放 the "cube"\nin the box'
 POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")

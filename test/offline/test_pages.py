@@ -114,3 +114,10 @@ def test_a_topic_has_one_colour_and_each_frame_its_own(tmp_path, simulated):
     cli("frames", "--out", tmp_path / "frames.html")
     traces = figures_of(tmp_path / "frames.html")["triads"]["data"]
     assert len({trace["line"]["color"] for trace in traces if trace["showlegend"]}) == 6
+
+
+def test_frames_replaces_only_its_own_page(tmp_path):
+    page = tmp_path / "notes.html"
+    assert [cli("frames", "--out", page).code for _ in range(2)] == [0, 0]
+    page.write_text("<title>Frames</title> of my own")
+    assert (cli("frames", "--out", page).code, page.read_text()[-6:]) == (2, "my own")

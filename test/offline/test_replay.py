@@ -50,6 +50,7 @@ def test_a_simulated_flight_replays_to_its_truth(tmp_path, mode):
 
 
 FAILING = {"stop", "steps", "runaway", "runaway-up", "freeze", "zero-stamps", "slow-restart"}
+FAILING |= {"heading-jump"}
 
 
 @pytest.mark.parametrize("fault", FAULTS)

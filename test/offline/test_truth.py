@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation as Scipy
 
-from support import needs_data, real
-from support.cli import replay, summary
-from support.scene import rpy
+from support import DATA, needs_data, real
+from support.cli import cli, replay, summary
+from support.scene import OPTICAL, rpy
 from vins_mission_tf import wire
 from vins_mission_tf.errors import InputError
 from vins_mission_tf.geometry import Pose, Rotation
@@ -89,8 +89,9 @@ FILES = {
 
 
 @pytest.mark.parametrize("form", FILES)
-def test_each_form_of_file(tmp_path, form):
+def test_each_form_of_file(tmp_path, monkeypatch, form):
     (tmp_path / "truth").write_bytes(FILES[form].encode())
+    monkeypatch.setattr(Track, "of", lambda name, rows, files: rows)
     assert_allclose(read_text_file(tmp_path / "truth"), [[9, 1, 2, 3.5, 0, 0, 0.6, 0.8]])
 
 
@@ -98,7 +99,7 @@ def test_each_form_of_file(tmp_path, form):
     ("text", "message"),
     [
         ("", "expected rows of numbers"),
-        ("1 0 0 0 0 1 0 0 0 0 1 0", "cannot tell what its 12 columns are"),
+        ("1 2 0 0 0 1 0 0 0 0 1 0", "its 12 columns are not KITTI's"),
         ("time,lat,lon,alt\n1,47,8,400", "cannot tell what its 4 columns are"),
         ("1 2 3 4\n2 x 3 4\n3 2 3 4", "line 2"),
         ("t,x,y,z,pos_x\n1,2,3,4,5", "mean the same"),
@@ -111,6 +112,106 @@ def test_a_bad_file_is_refused_in_one_line(tmp_path, simulated, text, message):
         (tmp_path / "truth").write_text(text)
     result = replay(simulated, tmp_path / "out", "--truth", tmp_path / "truth")
     assert (result.code, result.err.count("\n"), message in result.err) == (2, 1, True)
+
+
+def weaving():
+    t = np.arange(0, 20, 0.05)
+    p = np.column_stack([np.sin(0.02 * t**2), 2 * np.sin(0.7 * t), 0.5 - np.cos(0.3 * t) / 2])
+    q = Scipy.from_euler("xyz", np.column_stack([np.sin(t) / 5, np.cos(t) / 5, t / 3])).as_quat()
+    return np.column_stack([1000 + t, p, q])
+
+
+def turned(rows, world, body):
+    q = (world * Scipy.from_quat(rows[:, 4:]) * body).as_quat()
+    return np.column_stack([rows[:, 0], world.apply(rows[:, 1:4]), q])
+
+
+def text(rows, header="", separator=","):
+    return header + "".join(separator.join(f"{x:.15g}" for x in row) + "\n" for row in rows)
+
+
+Y_UP, Y_DOWN = rpy(-90, 0, 0), rpy(90, 0, 0)
+MOTIVE = """Format Version,1.23,Export Frame Rate,20.000000,Length Units,Millimeters
+
+,Type,Rigid Body,Rigid Body,Rigid Body,Rigid Body,Rigid Body,Rigid Body,Rigid Body,Marker
+,Name,quad,quad,quad,quad,quad,quad,quad,quad:1
+,ID,1,1,1,1,1,1,1,2
+,,Rotation,Rotation,Rotation,Rotation,Position,Position,Position,Position
+Frame,Time (Seconds),X,Y,Z,W,X,Y,Z,X
+"""
+VICON = """Objects
+20
+,,Global Angle quad:quad,,,,,
+Frame,Sub Frame,RX,RY,RZ,TX,TY,TZ
+,,rad,rad,rad,mm,mm,mm
+"""
+
+
+def motive(rows):
+    t, p, q = np.split(turned(rows, Y_UP, Y_UP.inv())[30:], [1, 4], axis=1)
+    return text(np.hstack([t, t - t[0], q, 1000 * p, t]), MOTIVE)
+
+
+def vicon(rows):
+    frames, turns = np.arange(len(rows)) + 1, Scipy.from_quat(rows[:, 4:]).as_rotvec()
+    return (
+        text(np.column_stack([frames, 0 * frames, turns, 1000 * rows[:, 1:4]]), VICON)
+        + "401,0,,,,,,\n"
+    )
+
+
+def kitti(rows):
+    rows = turned(rows, Y_DOWN, OPTICAL)
+    X = np.dstack([Scipy.from_quat(rows[:, 4:]).as_matrix(), rows[:, 1:4]])
+    return text(X.reshape(-1, 12), separator=" ")
+
+
+FORMS = {
+    "w first": (lambda rows: text(rows[:, [0, 1, 2, 3, 7, 4, 5, 6]]), "w first"),
+    "y up": (lambda rows: text(turned(rows, Y_UP, Y_UP.inv())), "y up"),
+    "NED": (lambda rows: text(turned(rows, rpy(180, 0, 90), rpy(180, 0, 0))), "-z up"),
+    "ms from 0": (lambda rows: text((rows - [1000, *[0] * 7]) * [1000, *[1] * 7]), "at 1000.00 s"),
+    "a second late": (lambda rows: text(rows + np.eye(8)[0]), "at 1000.00 s"),
+    "errors": (
+        lambda rows: text(rows[:99]) + "#DIV/0!," * 7 + "#DIV/0!\n" + text(rows[99:]),
+        "left out: 1.",
+    ),
+    "Motive": (motive, "at 1001.50 s"),
+    "Vicon": (vicon, "left out: 1."),
+    "KITTI": (kitti, "-y up"),
+}
+
+
+def compare_file(folder, content):
+    (folder / "truth").write_text(content)
+    np.savetxt(folder / "trajectory.tum", weaving(), fmt="%.9f")
+    return compare_with_truth(read_text_file(folder / "truth"), folder, [1000])[0]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_motion_decides_how_a_file_is_read_and_that_is_said(tmp_path, form):
+    write, words = FORMS[form]
+    figures = compare_file(tmp_path, write(moved(weaving())))
+    assert (figures["yaw_from"], words in " ".join(figures["notes"])) == ("attitude", True)
+    assert max(figures["max"], figures["relative_rmse"]) < 0.01
+
+
+def test_the_attitudes_of_another_body_are_left_out(tmp_path):
+    figures = compare_file(tmp_path, text(turned(weaving(), rpy(0, 0, 50), rpy(0, 0, 30))))
+    assert (figures["yaw_from"], figures["max"] < 1e-6, len(figures["notes"])) == ("path", True, 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows * [1, -1, 1, 1], "in a mirror"),
+        (lambda rows: rows * [30, 1, 1, 1] - [29000, 0, 0, 0], "does not move as the odometry"),
+    ],
+    ids=["left-handed", "frames for seconds"],
+)
+def test_a_doubt_is_named(tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
+        compare_file(tmp_path, text(change(weaving()[:, :4])))
 
 
 def as_pose(row):
@@ -159,3 +260,11 @@ def test_a_real_flight_gives_the_figures_of_evo(tmp_path):
     figures = summary(tmp_path)["truth"]
     assert figures["aligned_rmse"] == pytest.approx(0.608, rel=0.05)
     assert figures["relative_rmse"] == pytest.approx(0.0884, rel=0.05)
+
+
+@needs_data
+@pytest.mark.parametrize("run", ["skids"])
+def test_vicons_own_export_is_matched_to_the_autopilots_log(tmp_path, run):
+    log = DATA / f"logs/px4_capture_{run}.ulg"
+    cli("replay", log, "--out", tmp_path, "--truth", log.with_suffix(".csv"))
+    assert summary(tmp_path)["truth"]["aligned_rmse"] < 0.1

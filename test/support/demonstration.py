@@ -3,9 +3,9 @@
 import numpy as np
 from rosbags.typesys import Stores, get_typestore
 
+from support.rosbags_messages import RosbagsMessages
 from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.offline.bags import BagWriter
-from vins_mission_tf.offline.bags.messages import RosbagsMessages
 from vins_mission_tf.samples import StampedPose, Transform, Transforms
 from vins_mission_tf.vr_samples import Buttons, StampedButtons
 from vins_mission_tf.wire import ENCODERS

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from support.rosbags_messages import RosbagsMessages
 from support.wire_laws import WireLaws, xyz
 from vins_mission_tf import samples as s
 from vins_mission_tf import wire
 from vins_mission_tf.errors import InputError, MessageError
 from vins_mission_tf.geometry import Pose, Rotation
-from vins_mission_tf.offline.bags.messages import UNKNOWN_TO_ROSBAGS, RosbagsMessages
+from vins_mission_tf.offline.bags.messages import UNKNOWN_TO_ROSBAGS
 from vins_mission_tf.offline.simulation.write import imu_encoder
 from vins_mission_tf.ports import Input
 from vins_mission_tf.vr_samples import VrPacket

@@ -2,9 +2,11 @@
 
 import argparse
 
-from ..offline.files import write_text
+from ..offline.files import write_own
 from ..settings.declare import boolean, number
 from .arguments import Commands, add_command, checked, path
+
+MARK = 'href="data:,">\n<title>Frames</title>'  # in this page of every release
 
 
 def add_to(commands: Commands) -> None:
@@ -29,6 +31,6 @@ def _run(options: argparse.Namespace) -> int:
     from ..offline.report.teaching import Lesson, teaching_page
 
     lesson = Lesson(options.roll, options.pitch, options.heading, options.imu, options.body)
-    write_text(options.out, teaching_page(lesson))
+    write_own(options.out, teaching_page(lesson), MARK, "--out")
     print(lesson.text())
     return 0

@@ -66,4 +66,5 @@ def _against_truth(figures: dict[str, Any] | None) -> str:
         "the best alignment; {final:.3f} m at the end of {path_length:.1f} m"
     ).format(**figures)
     drift = figures["drift_percent"]
-    return text if drift is None else f"{text}, a drift of {drift:.2f} %"
+    text += "" if drift is None else f", a drift of {drift:.2f} %"
+    return "\n".join([text, *(f"{figures['source']}: {note}" for note in figures["notes"])])

@@ -16,6 +16,13 @@ def as_utf8(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
+def write_own(path: Path, text: str, mark: str, option: str) -> None:
+    """Replaces only a file that holds `mark`, as the text does."""
+    if path.is_file() and path.stat().st_size and mark not in path.read_text(errors="replace"):
+        raise InputError(f"{path}: was not written by this command; give {option} a new name")
+    write_text(path, text)
+
+
 def write_text(path: Path, text: str) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder; give a file's name")

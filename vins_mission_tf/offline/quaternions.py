@@ -66,11 +66,14 @@ def matrices(q: Array) -> Array:
     return np.stack([apply(q, axis[None]) for axis in np.eye(3)], axis=2)
 
 
+def from_vectors(turns: Array) -> Array:
+    angle = np.linalg.norm(turns, axis=1, keepdims=True)
+    return np.hstack([turns * np.sinc(angle / math.tau) / 2, np.cos(angle / 2)])
+
+
 def accumulate(turns: Array) -> Array:
     """The attitudes that follow from small turns in the body's axes, starting at the identity."""
-    angle = np.linalg.norm(turns, axis=1, keepdims=True)
-    steps = np.hstack([turns * np.sinc(angle / math.tau) / 2, np.cos(angle / 2)])
-    q = np.vstack([Rotation(), steps])
+    q = np.vstack([Rotation(), from_vectors(turns)])
     # A running product in log(n) passes: each one doubles the number of steps that a row holds.
     for stride in 2 ** np.arange(len(turns).bit_length()):
         q[stride:] = product(q[:-stride], q[stride:])

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from zlib import crc32
 
 from .compression import decompress_prefix
-from .part import Message, Part, full_name
+from .part import Message, Part, full_name, indexed_part
 
 MAGIC = b"\x89MCAP0\r\n"
 SCHEMA, CHANNEL, MESSAGE, CHUNK, CHUNK_INDEX, DATA_END = 0x03, 0x04, 0x05, 0x06, 0x08, 0x0F
@@ -18,6 +18,7 @@ FOOTER = struct.Struct("<Q12x8s")  # where the summary starts, magic
 ID, CHANNEL_HEAD = struct.Struct("<H"), struct.Struct("<HH")  # own id, schema's id
 MESSAGE_HEAD = struct.Struct("<H4xQ8x")  # channel's id, receipt time
 CHUNK_HEAD = struct.Struct("<24xII")  # CRC, length of the compression's name
+MESSAGE_INDEXES = slice(32, 36)  # where a chunk's index has the size of its list of them
 
 
 def open_mcap(path: Path, stack: ExitStack) -> Part:
@@ -29,28 +30,24 @@ def open_mcap(path: Path, stack: ExitStack) -> Part:
         if magic != MAGIC:
             return _unindexed(path, loss="cut short")
         file.seek(summary)
-        if not (summary and any(kind == CHUNK_INDEX for kind, _, _ in _plain_records(file))):
-            return _unindexed(path, loss="")
-    return _indexed(path, stack)
+        chunks = [body for kind, body, _ in _plain_records(file) if kind == CHUNK_INDEX]
+    if summary and chunks and all(any(body[MESSAGE_INDEXES]) for body in chunks):
+        return _indexed(path, stack)
+    return _unindexed(path, loss="")
 
 
 def _indexed(path: Path, stack: ExitStack) -> Part:
-    from rosbags.rosbag2 import Reader
+    from rosbags.rosbag2 import Reader, ReaderError
 
-    reader = stack.enter_context(Reader(path))
-    names = {c.id: full_name(c.topic) for c in reader.connections}
-
-    def read(topics: Collection[str]) -> Iterator[Message]:
-        wanted = [c for c in reader.connections if names[c.id] in topics]
-        for connection, receipt, raw in reader.messages(wanted):
-            yield names[connection.id], receipt, raw
-
-    topics = {names[c.id]: c.msgtype for c in reader.connections}
-    return Part(topics, min(reader.start_time, reader.end_time), reader.end_time, read)
+    try:
+        return indexed_part(stack.enter_context(Reader(path)))
+    except (ReaderError, KeyError):  # One schema of an unknown encoding is enough.
+        return _unindexed(path, loss="")
 
 
 def _unindexed(path: Path, loss: str) -> Part:
     """rosbags refuses such a file if it has no ending, or if one message is out of order."""
+    size = path.stat().st_size
     types: dict[int, str] = {}
     names: dict[int, str] = {}
 
@@ -58,6 +55,10 @@ def _unindexed(path: Path, loss: str) -> Part:
         with path.open("rb") as file:
             file.seek(len(MAGIC))
             yield from _data_records(file)
+            # In a whole file, only the summary follows.
+            file.seek(-RECORD.size, io.SEEK_CUR)
+            if file.read(1) != bytes([DATA_END]):
+                part.lose(size - file.tell() - RECORD.size, size, "unreadable")
 
     def read(topics: Collection[str]) -> Iterator[Message]:
         for kind, body in records():

@@ -1,9 +1,7 @@
-"""Message types and objects without ROS, from rosbags."""
+"""Message definitions without ROS, from rosbags."""
 
 from functools import cache
 from typing import Any
-
-import numpy as np
 
 # rosbags knows neither px4_msgs nor mavros_msgs.
 VEHICLE_ODOMETRY = """uint64 timestamp
@@ -55,41 +53,17 @@ UNKNOWN_TO_ROSBAGS = {
 }
 
 
-class RosbagsMessages:
-    """With Humble's definitions."""
+@cache
+def typestore() -> Any:
+    """Humble's definitions."""
+    from rosbags.typesys import Stores, get_typestore
 
-    def __init__(self) -> None:
-        from rosbags.typesys import Stores, get_typestore
+    return get_typestore(Stores.ROS2_HUMBLE)
 
-        self._store = get_typestore(Stores.ROS2_HUMBLE)
-        self._defaults = cache(self._default_fields)
 
-    def definition(self, msgtype: str) -> tuple[str, str]:
-        """The type's text and its hash, as a bag stores them."""
-        from rosbags.typesys import get_types_from_msg
+def typestore_with(msgtype: str) -> Any:
+    from rosbags.typesys import get_types_from_msg
 
-        if msgtype not in self._store.types:
-            self._store.register(get_types_from_msg(UNKNOWN_TO_ROSBAGS[msgtype], msgtype))
-        text, _ = self._store.generate_msgdef(msgtype, ros_version=2)
-        return text, self._store.hash_rihs01(msgtype)
-
-    def make(self, msgtype: str, /, **fields: Any) -> Any:
-        return self._store.types[msgtype](**{**self._defaults(msgtype), **fields})
-
-    def serialise(self, message: Any) -> bytes:
-        return bytes(self._store.serialize_cdr(message, message.__msgtype__))
-
-    def _default_fields(self, msgtype: str) -> dict[str, object]:
-        _, fields = self._store.fielddefs[msgtype]
-        return {name: self._default(*description) for name, description in fields}
-
-    def _default(self, kind: object, details: Any) -> object:
-        from rosbags.interfaces import Nodetype
-
-        if kind is Nodetype.NAME:
-            return self.make(details)
-        if kind is Nodetype.BASE:
-            return "" if details[0] == "string" else 0
-        (element_kind, element), _ = details
-        numbers = element_kind is Nodetype.BASE and element[0] != "string"
-        return np.empty(0, element[0]) if numbers else []
+    if msgtype not in typestore().types:
+        typestore().register(get_types_from_msg(UNKNOWN_TO_ROSBAGS[msgtype], msgtype))
+    return typestore()

@@ -1,6 +1,8 @@
 """A whole bag, made of one or more files. It can be read without its `metadata.yaml`."""
 
+import os
 import re
+import shutil
 from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -9,15 +11,13 @@ from tempfile import TemporaryDirectory
 from ...errors import InputError
 from .compression import ZSTD_MAGIC, decompressor, open_zstd
 from .mcap import open_mcap
-from .part import MAX_TIME_NS, Message, Part
+from .part import MAX_PADDING_BYTES, MAX_TIME_NS, MIN_KEPT, Message, Part, size_without_zeros
 from .ros1 import open_ros1
 from .sqlite import open_sqlite
 
 OPENERS = {".db3": open_sqlite, ".mcap": open_mcap, ".bag": open_ros1, ".active": open_ros1}
 MAX_TOPICS_LISTED = 40
 MAX_MESSAGE_BYTES = 1_000_000  # far above any input of ours
-# A bag that is cut short counts as damaged if less than this part of it is left.
-MIN_KEPT = 0.5
 
 
 class Recording:
@@ -44,7 +44,7 @@ class Recording:
         self.start, self.end = min(times, default=0), max(times, default=0)
         for name, part in parts.items():
             if part.loss:
-                self.note(f"{name} is {part.loss}", damage=part.kept < MIN_KEPT)
+                self.note(f"{name} is {part.loss}", part.damaged)
 
     def note(self, remark: str, damage: bool = False) -> None:
         if remark not in self.remarks:
@@ -71,9 +71,10 @@ class Recording:
 
     def _read_part(self, name: str, part: Part, topics: set[str]) -> Generator[Message, None, int]:
         """Returns the last receipt time."""
-        receipt, retimed = self.start, self._retimed
+        receipt, retimed, count = self.start, self._retimed, 0
         try:
             for topic, recorded, raw in part.read(topics):
+                count += 1
                 if not 0 <= recorded < MAX_TIME_NS:
                     self.note(f"{name} has messages with an impossible receipt time; left out")
                     continue
@@ -85,6 +86,9 @@ class Recording:
             seconds = (receipt - self.start) / 1e9
             # A file that is cut short always ends in an error.
             self.note(f"{name} is unreadable after {seconds:.1f} s: {error}", damage=not part.loss)
+        else:
+            if count < (promised := sum(part.counts[topic] for topic in topics)):
+                self.note(f"{name} has lost {promised - count} of {promised} messages", damage=True)
         return receipt
 
     def error(self, problem: str) -> InputError:
@@ -151,6 +155,12 @@ def _missing_files(metadata: str, files: list[Path]) -> list[str]:
 
 
 def _open_part(file: Path, stack: ExitStack) -> Part:
+    size, written = file.stat().st_size, size_without_zeros(file)
+    if size - written > MAX_PADDING_BYTES:
+        file = Path(
+            shutil.copyfile(file, Path(stack.enter_context(TemporaryDirectory()), file.name))
+        )
+        os.truncate(file, written)
     if file.suffix == ".zstd":
         plain = Path(stack.enter_context(TemporaryDirectory()), file.stem)
         with open_zstd(file) as source, plain.open("wb") as copy, suppress(EOFError):
@@ -158,5 +168,7 @@ def _open_part(file: Path, stack: ExitStack) -> Part:
                 copy.write(block)
         file = plain
     if file.suffix not in OPENERS:
-        raise ValueError("expected a bag's folder, or a .db3, .mcap or .bag file")
-    return OPENERS[file.suffix](file, stack)
+        raise ValueError("expected a bag's folder, or a .db3, .mcap, .bag, .ulg or .bin file")
+    part = OPENERS[file.suffix](file, stack)
+    part.lose(size - written, size, "zeros")
+    return part

@@ -5,14 +5,11 @@ import struct
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from ...samples import SECOND
 from .compression import decompress_prefix
-from .part import Message, Part, full_name
-
-if TYPE_CHECKING:
-    from rosbags.rosbag1 import Reader
+from .part import Message, Part, full_name, indexed_part
 
 MAGIC = b"#ROSBAG V2.0\n"
 MESSAGE, CHUNK, CONNECTION = b"\x02", b"\x05", b"\x07"
@@ -27,7 +24,9 @@ def open_ros1(path: Path, stack: ExitStack) -> Part:
         if file.read(len(MAGIC)) != MAGIC:
             raise ValueError("it is not a ROS 1 bag of version 2.0")
     try:
-        part, definitions = _indexed(stack.enter_context(Reader(path)))
+        reader = stack.enter_context(Reader(path))
+        part = indexed_part(reader)
+        definitions = {c.msgtype: c.msgdef.data for c in reader.connections}
     except ReaderError:
         part, definitions = _unindexed(path)
     read_ros1 = part.read
@@ -47,18 +46,8 @@ def open_ros1(path: Path, stack: ExitStack) -> Part:
     return part
 
 
-def _indexed(reader: "Reader") -> tuple[Part, dict[str, str]]:
-    def read(topics: Collection[str]) -> Iterator[Message]:
-        wanted = [c for c in reader.connections if full_name(c.topic) in topics]
-        for connection, receipt, raw in reader.messages(wanted):
-            yield full_name(connection.topic), receipt, raw
-
-    topics = {full_name(c.topic): c.msgtype for c in reader.connections}
-    part = Part(topics, min(reader.start_time, reader.end_time), reader.end_time, read)
-    return part, {c.msgtype: c.msgdef.data for c in reader.connections}
-
-
 def _unindexed(path: Path) -> tuple[Part, dict[str, str]]:
+    size = path.stat().st_size
     names: dict[bytes, str] = {}
     definitions: dict[str, str] = {}
 
@@ -66,6 +55,7 @@ def _unindexed(path: Path) -> tuple[Part, dict[str, str]]:
         with path.open("rb") as file:
             file.seek(len(MAGIC))
             yield from _records(file)
+            part.lose(size - file.tell(), size, "unreadable")
 
     def read(topics: Collection[str]) -> Iterator[Message]:
         for header, data in records():

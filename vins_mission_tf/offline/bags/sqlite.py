@@ -5,11 +5,11 @@ import shutil
 import sqlite3
 import struct
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .part import MAX_TIME_NS, Message, Part, full_name
+from .part import MAX_TIME_NS, MIN_KEPT, Message, Part, full_name
 
 
 def open_sqlite(path: Path, stack: ExitStack) -> Part:
@@ -37,20 +37,22 @@ def open_sqlite(path: Path, stack: ExitStack) -> Part:
         for number, receipt, raw in database.execute(f"{query} ORDER BY {order}"):
             yield names[number], receipt, raw
 
-    def edge(direction: str) -> int:
-        # The plus keeps SQLite from using its index, which a file that is cut short may lack.
-        possible = f"{'' if whole else '+'}timestamp BETWEEN 0 AND {MAX_TIME_NS}"
+    def edge(direction: str, sign: str = "") -> int:
+        possible = f"{sign}timestamp BETWEEN 0 AND {MAX_TIME_NS}"
         query = (
             f"SELECT timestamp FROM messages WHERE {possible} ORDER BY {order} {direction} LIMIT 1"
         )
         return int((database.execute(query).fetchone() or [0])[0])
 
-    order = "timestamp" if whole else "id"
-    start = edge("ASC")
     topics = {full_name(name): msgtype for _, name, msgtype in rows}
     if whole:
-        return Part(topics, start, edge("DESC"), read)
-    return Part(topics, start, start, read, "cut short", size / stated_size)
+        order = "timestamp"
+        with suppress(sqlite3.DatabaseError):
+            return Part(topics, edge("ASC"), edge("DESC"), read)
+    # The plus keeps SQLite from using its index, which such a file may lack.
+    order = "id"
+    start, loss = edge("ASC", "+"), "" if whole else "cut short"
+    return Part(topics, start, start, read, loss, size < MIN_KEPT * stated_size)
 
 
 def _sizes(path: Path) -> tuple[int, int]:

@@ -27,9 +27,14 @@ from .verdict import Measured, Measurements, Verdict
 
 def check(recording: Recording, settings: Settings) -> Verdict:
     verdict, case = examine(recording, settings)
+    verdict = rehearse(recording, verdict, case.evidence.series if case else None)
+    verdict.findings[:0] = damage(recording)
+    return verdict
+
+
+def damage(recording: Recording) -> Iterator[Finding]:
     if recording.damage:
-        verdict.add(Finding(Kind.DAMAGED_BAG, "; ".join(recording.damage), "record it again"))
-    return rehearse(recording, verdict, case.evidence.series if case else None)
+        yield Finding(Kind.DAMAGED_BAG, "; ".join(recording.damage), "record it again")
 
 
 def examine(recording: Recording, settings: Settings) -> tuple[Verdict, Case | None]:

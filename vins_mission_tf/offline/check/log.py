@@ -19,7 +19,7 @@ from ..logs.log import STAMP
 from ..progress import with_progress
 from ..watch import ALARMS, Watch
 from .case import Case
-from .check import measured_mount, unexplained
+from .check import damage, measured_mount, unexplained
 from .clocks import MAX_OFFSET_ERROR_S
 from .evidence import Evidence
 from .findings import Finding, Kind
@@ -57,6 +57,7 @@ class LogCheck:
         if not log.estimate and settings.vins.topic != VISION:
             raise recording.error("holds neither vision nor the autopilot's own position")
         self.log, self._flight, self.settings = log, LoggedFlight(log), settings
+        self._recording = recording
         unlogged = Measurements.none("it needs more of the vision than the log holds")
         rig = Rig.from_settings(settings)
         self._verdict = verdict = Verdict(settings, rig.calibration, (), measured=unlogged)
@@ -145,7 +146,7 @@ class LogCheck:
             verdict.add(Finding(Kind.AUTOPILOT_JUMP, jumps, SEE_REPORT))
         else:
             verdict.note(jumps)
-        verdict.add(flight.crash())
+        verdict.add(flight.crash(), *damage(self._recording))
         verdict.note(*flight.notes(), *(f"our guard: {one}" for one in watch.faults_seen()))
         verdict.note(f"to fly on our feed: {'. '.join(wrong.values())}" if wrong else "")
         note_bound(verdict, watch)

@@ -136,6 +136,10 @@ class Placement:
         return self._lever(Source.FLIGHT_IMU) or self._lever(Source.CAMERA_IMU)
 
     @property
+    def _position_axes(self) -> str:
+        return self._best_lever.position_axes if self._best_lever else ""
+
+    @property
     def _scale(self) -> Scale | None:
         return self._best_lever.scale if self._best_lever else None
 
@@ -153,7 +157,7 @@ class Placement:
         return Measured(round(self._scale.value, 3), round(self._scale.sigma, 3))
 
     def findings(self) -> Iterator[Finding]:
-        if self._best_lever and (axes := self._best_lever.position_axes):
+        if axes := self._position_axes:
             detail = "the odometry's positions are not in the axes of its attitude"
             yield Finding(Kind.POSITION_AXES, detail, f"in its publisher, send ({axes}) as x, y, z")
             return
@@ -178,7 +182,7 @@ class Placement:
                 yield Finding(Kind.SCALE, detail, fix)
 
     def too_little_motion(self) -> Finding | None:
-        if self.sensor is None or self.sensor.sigma.max() <= BLIND_PLACE_SIGMA:
+        if self._position_axes or not self.sensor or self.sensor.sigma.max() <= BLIND_PLACE_SIGMA:
             return None
         detail = "the aircraft turns too gently to show the lever arm, mount.xyz"
         return Finding(Kind.TOO_LITTLE_MOTION, detail, HOW_TO_MOVE)

@@ -29,7 +29,7 @@ from .series import Series, Source
 from .verdict import Measured, Verdict
 
 # After any other finding that no parameter can fix, a rehearsal would only show its consequences.
-REHEARSABLE = {Kind.DAMAGED_BAG, Kind.LOW_RATE, Kind.TOO_LITTLE_MOTION, Kind.TIME_SYNC}
+REHEARSABLE = {Kind.LOW_RATE, Kind.TOO_LITTLE_MOTION}
 # The odometry may end this long before the aircraft stands: a hand or the ground hides its view.
 SET_DOWN_S = 2.0
 MAX_STANDING_TURN = math.radians(2)  # an autopilot's attitude drifts a little, even at rest

@@ -4,10 +4,9 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...errors import InputError
 from ...geometry import Pose
 from ...settings.loader import DECLARED
-from ..files import as_utf8, write_text
+from ..files import as_utf8, write_own
 
 HEADING = "# Written by vins-mission-tf check."
 _ORDER = list(DECLARED)
@@ -45,6 +44,4 @@ def parameter_text(values: Mapping[str, object], comments: Mapping[str, str] = {
 
 
 def write_new(path: Path, text: str) -> None:
-    if path.is_file() and HEADING not in path.read_text(errors="replace"):
-        raise InputError(f"{path}: was not written by check; give --write-params a new name")
-    write_text(path, text)
+    write_own(path, text, HEADING, "--write-params")

@@ -15,7 +15,7 @@ from ...settings import Settings
 from ...settings.guard import Guard
 from ...wire.cdr import ENCAPSULATION, strings_before_doubles
 from ..bags import Part, Recording
-from ..bags.part import Message
+from ..bags.part import Message, size_without_zeros
 from .log import POSITION, ROTATION, STAMP, VARIANCE, VELOCITY, Log, Series
 
 VISION, ESTIMATE = "/log/vision", "/log/estimate"
@@ -78,7 +78,9 @@ def as_recording(log: Log) -> Recording:
 
     types = {name: msgtype for name, (msgtype, series, _) in every.items() if series}
     start, end = _nanoseconds(log.imu.t[[0, -1]])
-    recording = Recording(log.path, {log.path.name: Part(types, start, end, read, log.loss)})
+    part, size = Part(types, start, end, read, log.loss), log.path.stat().st_size
+    part.lose(size - size_without_zeros(log.path), size, "zeros")
+    recording = Recording(log.path, {log.path.name: part})
     recording.drops_stretches = True
     return recording
 

@@ -13,10 +13,11 @@ from ...samples import nanoseconds
 from .. import quaternions as quat
 from ..envelope import Envelope
 from ..tables import POSE_COLUMNS, TRAJECTORY, Table
+from .axes import MIN_SIZE, UPRIGHT, as_base_link, best_yaw, up_axis
+from .clock import on_our_clock
 from .track import Track
 
 TRUTH, ERRORS = "truth.tum", "truth_error.csv"
-UNITS_PER_SECOND = (1.0, 1e3, 1e6, 1e9)
 # The truth is not interpolated across a hole longer than both of these.
 MAX_HOLE_S, MAX_HOLE_PERIODS = 0.25, 2.5
 ROUNDING_S = 1e-6  # the precision of a stamp that is held as a float
@@ -24,9 +25,9 @@ STRETCH = 1.0  # m of path, over which the relative error is taken
 MIN_PATH_FOR_DRIFT = 1.0  # m; a shorter path is mostly noise
 # An estimator is never this far off in scale, but a file in centimetres is.
 MAX_SIZE_RATIO = 30.0
-MIN_SIZE = 0.05  # m; a path with less spread is only the noise of rest
 
 Figures = dict[str, object]
+Rows = NDArray[np.bool_]
 
 
 def compare_with_truth(
@@ -34,18 +35,35 @@ def compare_with_truth(
 ) -> tuple[Figures, dict[str, Envelope]]:
     """Reads the replay's trajectory in `folder`, and writes the truth and the errors beside it."""
     ours = np.loadtxt(folder / TRAJECTORY, ndmin=2)
-    truth_t, covered = _match_times(truth, ours[:, 0])
+    # Each latch makes a new mission frame, so the truth is brought into each one separately.
+    frame = np.searchsorted(sorted(latches_s), ours[:, 0] + ROUNDING_S)
+    truth_t, clock_note = on_our_clock(truth, ours[:, 0], ours[:, 1:4], frame)
+    covered = _covered(truth_t, ours[:, 0])
+    if covered.sum() < 2:
+        raise InputError(f"{truth.name}: has holes wherever there are poses")
     t, p, q = ours[covered, 0], ours[covered, 1:4], ours[covered, 4:]
     true_p = quat.interpolate(t, truth_t, truth.p)
-    true_q = q.copy() if truth.q is None else quat.normalised(quat.interpolate(t, truth_t, truth.q))
     _check_units(truth, p, true_p)
 
-    # Each latch makes a new mission frame, so the truth is brought into each one separately.
-    frame = np.searchsorted(sorted(latches_s), t + ROUNDING_S)
+    frame = frame[covered]
+    longest = frame == np.bincount(frame).argmax()
+    up = up_axis(truth.name, t[longest], p[longest], true_p[longest])
+    true_p, attitudes, attitude_note = quat.apply(UPRIGHT[up], true_p), None, ""
+    if truth.q is not None:
+        attitudes, attitude_note = _true_attitudes(
+            truth.q, UPRIGHT[up], (t, truth_t), ours[covered, 1:], true_p, longest
+        )
+    true_q, left_out = q.copy() if attitudes is None else attitudes, truth.rows_without_pose
+    notes = (
+        f"Rows without a pose, which are left out: {left_out}." if left_out else "",
+        clock_note,
+        f"It has {up} up." if up != "z" else "",
+        attitude_note.strip(),
+    )
     aligned, relative, path_length, finals = [], [], 0.0, []
     for rows in (frame == number for number in np.unique(frame)):
-        if truth.q is None:
-            R = _best_yaw(true_p[rows] - true_p[rows][0], p[rows] - p[rows][0])
+        if attitudes is None:
+            R = best_yaw(true_p[rows] - true_p[rows][0], p[rows] - p[rows][0])
         else:
             R_MT = quat.product(q[rows][:1], quat.inverse(true_q[rows][:1]))
             R = Rotation.from_yaw(Rotation(*R_MT[0]).turn_about_z())
@@ -72,31 +90,45 @@ def compare_with_truth(
         "drift_percent": 100 * sum(finals) / path_length
         if path_length > MIN_PATH_FOR_DRIFT
         else None,
-        "yaw_from": "path" if truth.q is None else "attitude",
+        "yaw_from": "path" if attitudes is None else "attitude",
+        "rows_without_pose": left_out,
+        "notes": list(filter(None, notes)),
     }
     return figures, _write(folder, t, np.hstack([true_p, true_q]), errors)
 
 
-def _match_times(truth: Track, t: Array) -> tuple[Array, NDArray[np.bool_]]:
-    """The truth's times in seconds, and which of `t` it covers. Their unit is found from `t`."""
+def _covered(truth_t: Array, t: Array) -> Rows:
+    steps = np.diff(truth_t)
+    longest = max(MAX_HOLE_S, MAX_HOLE_PERIODS * float(np.median(steps)))
+    step = steps[np.clip(np.searchsorted(truth_t, t) - 1, 0, len(steps) - 1)]
+    inside = (t >= truth_t[0]) & (t <= truth_t[-1])
+    return np.asarray(inside & (step <= longest) | np.isin(t, truth_t))
 
-    def covered(truth_t: Array) -> NDArray[np.bool_]:
-        steps = np.diff(truth_t)
-        longest = max(MAX_HOLE_S, MAX_HOLE_PERIODS * float(np.median(steps)))
-        step = steps[np.clip(np.searchsorted(truth_t, t) - 1, 0, len(steps) - 1)]
-        inside = (t >= truth_t[0]) & (t <= truth_t[-1])
-        return np.asarray(inside & (step <= longest) | np.isin(t, truth_t))
 
-    def mismatch(unit: float) -> float:
-        return float(np.abs(truth.t[[0, -1]] / unit - t[[0, -1]]).sum())
-
-    truth_t = truth.t / min(UNITS_PER_SECOND, key=mismatch)
-    if covered(truth_t).sum() < 2:
-        raise InputError(
-            f"{truth.name}: its times, {truth.t[0]:.15g} to {truth.t[-1]:.15g}, do not overlap the "
-            f"poses, {t[0]:.3f} to {t[-1]:.3f} s; stamp the truth with the recording's clock"
+def _true_attitudes(
+    truth_q: Array,
+    R_up: Rotation,
+    times: tuple[Array, Array],
+    ours: Array,
+    true_p: Array,
+    rows: Rows,
+) -> tuple[Array | None, str]:
+    """Those of `base_link` at our times, and a note on how they were read. `rows` are one frame."""
+    t, readings = times[0], []
+    for shift, order in ((0, ""), (-1, "Its quaternions have w first. ")):
+        q = quat.product(
+            R_up, quat.normalised(quat.interpolate(*times, np.roll(truth_q, shift, axis=1)))
         )
-    return truth_t, covered(truth_t)
+        R_body, misfit = as_base_link(t[rows], ours[rows], true_p[rows], q[rows])
+        if R_body:
+            swapped = "Its body's axes were swapped to be base_link's." * (R_body.angle() > 0.1)
+            # An aircraft that never turns fits both orders, and the plainer reading wins.
+            readings.append(
+                (misfit + R_body.angle() / 100, quat.product(q, R_body), order + swapped)
+            )
+    if not readings:
+        return None, "Its attitudes are not those of the odometry's base_link, and are left out."
+    return min(readings, key=lambda reading: reading[0])[1:]
 
 
 def _check_units(truth: Track, p: Array, true_p: Array) -> None:
@@ -106,12 +138,6 @@ def _check_units(truth: Track, p: Array, true_p: Array) -> None:
             f"{truth.name}: its path is {true_size / size:.0f} times as large as the odometry's; "
             "give it in metres, or name the unit in the header, as x [mm]"
         )
-
-
-def _best_yaw(source: Array, target: Array) -> Rotation:
-    """The rotation about z that fits `source` to `target` by least squares."""
-    shared = target.T @ source
-    return Rotation.from_yaw(math.atan2(shared[1, 0] - shared[0, 1], shared[0, 0] + shared[1, 1]))
 
 
 def _after_best_alignment(p: Array, true_p: Array) -> Array:

@@ -14,6 +14,7 @@ from ...ports import Input
 from ...samples import SECOND, Odometry
 from ...settings import Settings
 from ..bags import Recording
+from ..bags.messages import typestore
 from .text_file import read_text_file
 from .track import Track
 
@@ -31,7 +32,7 @@ def read_truth(source: str, recording: Recording, settings: Settings) -> Track:
         return Track.of(topic, _topic_rows(recording, topic))
     if not path.exists():
         raise recording.error(f"--truth {source} is neither a file nor one of its topics")
-    return Track.of(path.name, read_text_file(path), (path,))
+    return read_text_file(path)
 
 
 def _topic_rows(recording: Recording, topic: str) -> Array:
@@ -60,14 +61,11 @@ def _poses(recording: Recording, topic: str) -> Array:
 
 def _points(recording: Recording, topic: str, point: Callable[[Any], tuple[float, ...]]) -> Array:
     from rosbags.serde import SerdeError
-    from rosbags.typesys import Stores, get_typestore
-
-    types = get_typestore(Stores.ROS2_HUMBLE)
 
     def rows() -> Iterator[tuple[float, ...]]:
         for _, _, raw in recording.messages([topic]):
             try:
-                message: Any = types.deserialize_cdr(raw, recording.topics[topic])
+                message: Any = typestore().deserialize_cdr(raw, recording.topics[topic])
             except (SerdeError, AssertionError, IndexError, ValueError):
                 continue  # A broken message leaves a hole in the truth.
             yield message.header.stamp.sec + message.header.stamp.nanosec / SECOND, *point(message)

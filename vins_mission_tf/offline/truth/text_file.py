@@ -1,42 +1,31 @@
-"""Reads a path from a TUM file, or from a CSV file whose header names the columns."""
+"""Reads a path from a TUM or KITTI file, or from a CSV file whose header names the columns."""
 
-import csv
 import math
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
-from ...geometry import Array
+from ...geometry import Array, Rotation
+from .. import quaternions as quat
+from .header import KITTI_COLUMNS, find_columns, split
+from .track import Track
 
-TUM_COLUMNS = ("t", "x", "y", "z", "qx", "qy", "qz", "qw")
 MAX_LINES_BEFORE_DATA = 100
 MAX_LINE_LENGTH = 100_000
-NO_VALUE = ("", "na", "n/a", "#n/a")
-METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01}
-
-# Patterns for a column's name, the best first. The name is in lower case, with "_" between its
-# words and without its unit. They cover EuRoC, `rostopic echo -p`, PlotJuggler and our own files.
-TIME_NAMES = (
-    r"(.*_)?header_stamp",
-    r"(t|time|timestamp|time_stamp|stamp|secs?|seconds)(_[mun]?s)?",
-)
-POSITION_NAME = r"(t|p|pos|p_rs_r|(.*_)?(position|translation|point))?_?{}(_(?P<unit>[mc]?m))?"
-QUATERNION_NAME = r"(q|quat|q_rs|(.*_)?(orientation|rotation|quaternion))_?{}"
+# An empty cell, or a spreadsheet's error such as #DIV/0!.
+NO_VALUE = re.compile(r"\s*(n/?a|#n/a|#[\w/]+[!?]|#{3,}|err:\d+|)\s*", re.IGNORECASE)
+SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+KITTI_PERIOD_S = 0.1
+ROTATION_VECTOR_COLUMNS = 7  # after the time and the position
 
 
-class _Column(NamedTuple):
-    place: int
-    factor: float = 1.0
-
-
-def read_text_file(path: Path) -> Array:
-    """Rows of t, x, y, z, and of qx, qy, qz, qw if the file has them. An empty cell is NaN."""
+def read_text_file(path: Path) -> Track:
     lines = _lines(path)
     head = list(islice(lines, MAX_LINES_BEFORE_DATA))
     start = next((i for i, (_, line) in enumerate(head) if _is_data(line)), None)
@@ -45,13 +34,13 @@ def read_text_file(path: Path) -> Array:
             f"{path}: expected rows of numbers in UTF-8: time, x, y, z, qx, qy, qz, qw"
         )
     separator = _separator(head[start][1])
-    columns = _columns(path, [line for _, line in head[:start]], head[start][1], separator)
+    columns = find_columns(path, [line for _, line in head[:start]], head[start][1], separator)
     values = array("d")
     rows = chain(head[start:], lines)
     for number, line in rows:
-        if line.startswith("#"):
+        if _is_comment(line):
             continue
-        cells = _cells(line, separator)
+        cells = split(line, separator)
         try:
             values.extend([_number(cells[place]) * factor for place, factor in columns])
         except (ValueError, IndexError):
@@ -60,7 +49,28 @@ def read_text_file(path: Path) -> Array:
                 break
             problem = f"expected {len(columns)} numbers, got {line[:60]!r}"
             raise InputError(f"{path}, line {number}: {problem}") from None
-    return np.array(values).reshape(-1, len(columns))
+    table = np.array(values).reshape(-1, len(columns))
+    if len(columns) == KITTI_COLUMNS:
+        return _kitti(path, table)
+    if len(columns) == ROTATION_VECTOR_COLUMNS:
+        table = np.hstack([table[:, :4], quat.from_vectors(table[:, 4:])])
+    return Track.of(path.name, table, (path,))
+
+
+def _kitti(path: Path, table: Array) -> Track:
+    """A 3×4 matrix in each row. Times are in a file beside it; or a row comes with each image."""
+    X = table.reshape(-1, 3, 4)
+    if not np.allclose(X[:, :, :3] @ X[:, :, :3].transpose(0, 2, 1), np.eye(3), atol=0.01):
+        raise InputError(
+            f"{path}: its 12 columns are not KITTI's poses; name them in the first line"
+        )
+    poses = np.hstack([X[:, :, 3], [Rotation.from_matrix(R) for R in X[:, :, :3]]])
+    beside = path.with_name("times.txt")
+    times = [_number(line) for _, line in _lines(beside)] if beside.is_file() else []
+    if len(times) == len(poses):
+        return Track.of(path.name, np.column_stack([times, poses]), (path, beside))
+    track = Track.of(path.name, np.column_stack([np.arange(len(poses)), poses]), (path,))
+    return replace(track, units_s=(KITTI_PERIOD_S, None))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -78,61 +88,19 @@ def _separator(line: str) -> str | None:
     return next((mark for mark in "\t;|," if mark in line.strip()), None)
 
 
-def _cells(line: str, separator: str | None) -> list[str]:
-    if separator is None:
-        return line.split()
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-
-
 def _number(cell: str) -> float:
-    if cell.strip().lower() in NO_VALUE:
+    if NO_VALUE.fullmatch(cell):
         return math.nan
     return float(cell.replace(",", ".").replace("−", "-"))
 
 
 def _is_data(line: str) -> bool:
-    cells = _cells(line, _separator(line))
+    cells = split(line, _separator(line))
     numbers = sum(bool(re.fullmatch(r"\s*[-+−]?[\d.,]+(e[-+]?\d+)?\s*", c, re.I)) for c in cells)
-    return numbers >= 4 and not line.startswith("#")
+    numbers += len(SHEET_ERROR.findall(line))
+    # Motive's header has a row of each column's ID.
+    return numbers >= 4 and not _is_comment(line) and "ID" not in cells[:2]
 
 
-def _columns(
-    path: Path, above: Sequence[str], first_row: str, separator: str | None
-) -> list[_Column]:
-    """Finds the columns from the nearest header above the data. Without one, in TUM's order."""
-    count = len(_cells(first_row.rstrip(",;\t"), separator))
-    for line in reversed(above):
-        if columns := _named_columns(path, line.lstrip("#% "), separator):
-            return columns
-    unknown_header = above and not above[-1].startswith("#")
-    if count not in (4, 8) or (unknown_header and len(_cells(above[-1], separator)) >= count):
-        raise InputError(
-            f"{path}: cannot tell what its {count} columns are; name them in the first line, "
-            f"as {','.join(TUM_COLUMNS)}"
-        )
-    return [_Column(place) for place in range(count)]
-
-
-def _named_columns(path: Path, header: str, separator: str | None) -> list[_Column]:
-    # "x [mm]" and "x (mm)" become "x_mm", even if spaces separate the columns.
-    header = re.sub(r" *[\[(](\w*)[^\])]{0,20}[\])]", r"_\1", header.lower())
-    names = [re.sub(r"[\W_]+", "_", name).strip("_") for name in _cells(header, separator)]
-
-    def find(pattern: str) -> _Column | None:
-        found = [
-            (i, match) for i, name in enumerate(names) if (match := re.fullmatch(pattern, name))
-        ]
-        if len(found) > 1:
-            both = " and ".join(names[i] for i, _ in found[:2])
-            raise InputError(f"{path}: the columns {both} mean the same; keep one of them")
-        if not found:
-            return None
-        place, match = found[0]
-        return _Column(place, METRES_PER_UNIT.get(match.groupdict().get("unit") or "", 1.0))
-
-    time = next(filter(None, map(find, TIME_NAMES)), None)
-    position = [column for axis in "xyz" if (column := find(POSITION_NAME.format(axis)))]
-    quaternion = [column for axis in "xyzw" if (column := find(QUATERNION_NAME.format(axis)))]
-    if time is None or len(position) < 3:
-        return []
-    return [time, *position, *(quaternion if len(quaternion) == 4 else ())]
+def _is_comment(line: str) -> bool:
+    return line.startswith("#") and not SHEET_ERROR.match(line)
