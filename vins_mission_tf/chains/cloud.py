@@ -59,7 +59,7 @@ class CloudChain(Chain):
         self._latched, self._cloud_stamp, self._problem = 0, 0, NO_POSE
 
         add, latched = self.add_input, Delivery.LATCHED
-        add(Input("vins.topic", settings.vins.topic, FramedPose, self._on_odometry, urgent=False))
+        add(Input("vins.topic", settings.vins.topic, FramedPose, self._on_odometry))
         add(Input("frame", "mission/frame", MissionFrame, self._on_frame, delivery=latched))
         add(Input("static TF", "/tf_static", TfLinks, self._tree.add_static, delivery=latched))
         add(Input("pose", "mission/odometry", Odometry, self._on_pose))

@@ -26,6 +26,7 @@ from .topics import qos
 BINDINGS = "rclpy.impl.implementation_singleton"
 MAX_BATCH = 200  # messages; bounds the time that one flooded topic keeps the others waiting
 MIN_SLEEP_NS = 150_000  # a wait that returns sooner found its message already there
+SELDOM_NS = SECOND // 40  # too short a delay to be taken for a step of a clock
 SELF_TEST_TIMEOUT_NS = SECOND
 # Given another timeout than last time, rclpy forgets which topics are waiting, and starves them.
 SPIN_TIMEOUT_S = 0.004
@@ -40,8 +41,8 @@ class Urgency(Enum):
     AT_ONCE = auto()
     BEFORE_OTHERS = auto()
     """It wakes nobody, and is read first whenever another subscription does."""
-    WITH_SERVICES = auto()
-    """A few times a second is enough."""
+    SELDOM = auto()
+    """The same, but at most once in `SELDOM_NS`: even a look at an empty queue costs time."""
 
 
 class StockExecutor:
@@ -156,7 +157,8 @@ class FastExecutor(StockExecutor):
         self._handles = [each.handle for each in urgent]
         self._urgent = [(each.handle.pointer, _reader(each)) for each in urgent]
         self._deferred = list(map(_reader, having(Urgency.BEFORE_OTHERS)))
-        self._slow = list(map(_reader, having(Urgency.WITH_SERVICES)))
+        self._with_seldom = self._deferred + list(map(_reader, having(Urgency.SELDOM)))
+        self._seldom_due_ns = 0
         context = self._executor.context.handle
         self._wait_set = self._make_wait_set(len(urgent), 0, 0, 0, 0, 0, context)
 
@@ -175,8 +177,10 @@ class FastExecutor(StockExecutor):
                 ready = wait_set.get_ready_entities("subscription")
             else:
                 time.sleep(timeout_ns / SECOND)
-            woken = clock()
-            for read in self._deferred:
+            woken, deferred = clock(), self._deferred
+            if woken >= self._seldom_due_ns:
+                self._seldom_due_ns, deferred = woken + SELDOM_NS, self._with_seldom
+            for read in deferred:
                 read(MAX_BATCH)
             # A process that had time to sleep has no backlog, so it need not look for one.
             batch = 1 if woken - start > MIN_SLEEP_NS else MAX_BATCH
@@ -187,8 +191,6 @@ class FastExecutor(StockExecutor):
                 return
 
     def poll_services(self) -> None:
-        for read in self._slow:
-            read(MAX_BATCH)
         for node in self._executor.get_nodes():
             for service in node.services:
                 for _ in range(MAX_BATCH):

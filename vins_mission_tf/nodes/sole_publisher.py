@@ -49,7 +49,7 @@ class SolePublisher:
         subscription = node.create_subscription(
             String, topic, self._hear, QoSProfile(depth=HEARTBEAT_DEPTH, durability=latched)
         )
-        loop.set_urgency(subscription, lambda: Urgency.WITH_SERVICES)
+        loop.set_urgency(subscription, lambda: Urgency.SELDOM)
         self._update()
         loop.every(UPDATE_PERIOD_NS, self._update)
         loop.every(HEARTBEAT_PERIOD_NS, self._beat)

@@ -24,6 +24,7 @@ DISCOVERY_PERIOD_NS = SECOND // 10
 # Just after a start, which may be a restart in flight, publishers are looked for more often.
 START_NS, START_DISCOVERY_PERIOD_NS = 2 * SECOND, SECOND // 100
 REVIEW_PERIOD_NS = SECOND
+SLOW_TOPIC = 25  # messages in that period, as from a barometer or a GNSS receiver
 
 Receiver = tuple[Callable[[bytes, int], None], Callable[[Exception], None]]
 """What takes a message's bytes and its receipt time, and what takes its exception."""
@@ -42,6 +43,7 @@ class InputTopic:
         self._count_publishers = loop.executor.publisher_counter(node, self._remapped)
         self._subscription: Subscription | None = None
         self._delivery = Delivery.BEST_EFFORT
+        self._accepted, self._slow = 0, False
         self.unreadable: set[bytes] = set()
         """The identities of publishers whose type we cannot read."""
 
@@ -60,6 +62,8 @@ class InputTopic:
         count = self._count_publishers()
         for port in self._ports:
             port.publishers = count
+        before, self._accepted = self._accepted, max(port.accepted for port in self._ports)
+        self._slow = self._accepted - before < SLOW_TOPIC and not self._inertial()
         # A subscription never hears a later publisher that offers less than it asks for.
         if self._delivery is not Delivery.BEST_EFFORT:
             publishers = self._node.get_publishers_info_by_topic(self._remapped)
@@ -90,7 +94,7 @@ class InputTopic:
                         report(error)
 
         self._delivery, depth = min(wanted, offered), max(port.depth for port in ports)
-        if all(port.kind in (Imu, Attitude) for port in ports):
+        if self._inertial():
             depth = self._loop.executor.inertial_depth
         profile = qos(self._delivery, depth)
         self._subscription = self._node.create_subscription(
@@ -113,12 +117,15 @@ class InputTopic:
                 port.trouble, port.subscribed = trouble, not trouble
         return receivers
 
+    def _inertial(self) -> bool:
+        return all(port.kind in (Imu, Attitude) for port in self._ports)
+
     def _urgency(self) -> Urgency:
         for port in self._ports:
             # TF causes no output by itself.
             if not (port.can_wait() or port.kind is TfLinks):
                 return Urgency.AT_ONCE
-        return Urgency.BEFORE_OTHERS
+        return Urgency.SELDOM if self._slow else Urgency.BEFORE_OTHERS
 
 
 class Subscribers:
