@@ -15,6 +15,7 @@ MAX_MAGNITUDE = 1e9
 QUATERNION_NORM_TOLERANCE = 0.1
 
 _HEADER = Struct("<HxxiII")
+_FRAME_AT = 12  # after the encapsulation and the stamp
 _LITTLE_ENDIAN = 0x0100
 _LENGTH = Struct("<I")
 
@@ -47,6 +48,12 @@ def read_string(raw: bytes, offset: int) -> tuple[str, int]:
     """The text, and the offset at which it ends."""
     end = skip_string(raw, offset)
     return raw[align(offset, 4) + _LENGTH.size : end - 1].decode(errors="replace"), end
+
+
+def read_frame(raw: bytes, offset: int = _FRAME_AT) -> tuple[str, int]:
+    """By default the header's. As in tf2, a leading slash is not part of the name."""
+    name, end = read_string(raw, offset)
+    return name.removeprefix("/"), end
 
 
 def check_finite(length: float) -> None:

@@ -10,23 +10,22 @@ from ..errors import MessageError
 from ..geometry import Pose
 from ..samples import Cloud, Field, FramedPose, Odometry
 from . import decode
-from .cdr import Writer, align, read_header, read_string
+from .cdr import Writer, align, read_frame, read_header, read_string
 
 MSGTYPE = "sensor_msgs/msg/PointCloud2"
 FLOATS = {7: "<f4", 8: "<f8"}  # by PointField's `datatype`
 POSITION, NORMAL = ("x", "y", "z"), ("normal_x", "normal_y", "normal_z")
 BLOCK = 8192  # points; so many stay in the processor's cache, which is three times as fast
 
-_FRAME_AT = 12
 _SIZES, _FIELD, _STEPS = Struct("<III"), Struct("<IB3xI"), Struct("<?3xIII")
 _HAS_CHILD = (decode.odometry, decode.transform_stamped)
 
 
 def framed_pose(read: Callable[[bytes], Odometry], raw: bytes) -> FramedPose:
     sample = read(raw)
-    world, end = read_string(raw, _FRAME_AT)
-    child = read_string(raw, end)[0] if read in _HAS_CHILD else ""
-    return FramedPose(sample.stamp, sample.pose, world.removeprefix("/"), child.removeprefix("/"))
+    world, end = read_frame(raw)
+    child = read_frame(raw, end)[0] if read in _HAS_CHILD else ""
+    return FramedPose(sample.stamp, sample.pose, world, child)
 
 
 def cloud(raw: bytes) -> Cloud:
@@ -50,7 +49,7 @@ def cloud(raw: bytes) -> Cloud:
     if not (fits and height * row_step <= size < len(raw) - at):
         raise MessageError("its sizes do not match its data")
     fields = {name: Field(at - start + offset, kind) for name, (offset, kind) in floats.items()}
-    frame = read_string(raw, _FRAME_AT)[0].removeprefix("/")
+    frame = read_frame(raw)[0]
     body = memoryview(raw)[start : at + size + 1]
     return Cloud(stamp, frame, body, (height, width), (row_step, point_step), fields)
 

@@ -5,18 +5,11 @@ from struct import Struct
 
 from ..samples import SECOND
 from ..vr_samples import TfLink, TfLinks
-from .cdr import MAX_MAGNITUDE, QUATERNION_NORM_TOLERANCE, align, check_encapsulation
+from .cdr import MAX_MAGNITUDE, QUATERNION_NORM_TOLERANCE, align, check_encapsulation, read_frame
 
 _UINT32 = Struct("<I")
 _STAMP = Struct("<iI")
 _ROW = Struct("<7d")
-
-
-def _frame(raw: bytes, offset: int) -> tuple[str, int]:
-    """A frame's name and where it ends. As in tf2, a leading slash is not part of the name."""
-    start = align(offset, 4) + _UINT32.size
-    end: int = start + _UINT32.unpack_from(raw, start - _UINT32.size)[0]
-    return raw[start : end - 1].decode(errors="replace").removeprefix("/"), end
 
 
 def tf_message(raw: bytes) -> TfLinks:
@@ -26,8 +19,8 @@ def tf_message(raw: bytes) -> TfLinks:
     links, offset = [], 8
     for _ in range(count):
         seconds, nanoseconds = _STAMP.unpack_from(raw, offset)
-        parent, offset = _frame(raw, offset + _STAMP.size)
-        child, offset = _frame(raw, offset)
+        parent, offset = read_frame(raw, offset + _STAMP.size)
+        child, offset = read_frame(raw, offset)
         offset = align(offset, 8)
         row = _ROW.unpack_from(raw, offset)
         offset += _ROW.size

@@ -12,12 +12,11 @@ from ..errors import InputError
 from ..settings import Settings, load_settings
 from ..settings.yaml_file import read_source
 from ..version import VERSION
-from .cdr import Writer, skip_string
+from .cdr import ENCAPSULATION, Writer, read_string
 
 TOPIC, MSGTYPE = "/vins_mission_tf/preamble", "std_msgs/msg/String"
 FORMAT = 1  # keys may be added; any other change needs a new number
 PARAMETER_FILE, CALIBRATION_FILE = "params.yaml", "calibration.yaml"
-_TEXT_START = 8  # after the encapsulation and the length
 
 
 class Preamble(NamedTuple):
@@ -47,7 +46,7 @@ class Preamble(NamedTuple):
     @staticmethod
     def decode(raw: bytes) -> "Preamble":
         try:
-            fields = json.loads(raw[_TEXT_START : skip_string(raw, 4) - 1])
+            fields = json.loads(read_string(raw, len(ENCAPSULATION))[0])
             if fields["format"] == FORMAT:
                 calibration = None if fields["calibration"] is None else str(fields["calibration"])
                 return Preamble(str(fields["namespace"]), dict(fields["parameters"]), calibration)
