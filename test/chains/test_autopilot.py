@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import lsim
 
 from support.autopilot import arming, local_poses
 from support.run import Run
@@ -98,6 +99,26 @@ def test_an_estimate_that_wanders_is_not_taken_for_a_lag():
     assert not verdicts(TWENTY_SECONDS, lambda t: 1, lambda t: 0.05 * np.cos(2 * t) * (12 < t < 15))
     late = verdicts(TWENTY_SECONDS, lambda t: 1, lambda t: -0.04 * np.cos(2 * t))
     assert late == {Following.LATENCY}
+
+
+@pytest.mark.parametrize(
+    ("scale", "lag", "found"),
+    [(1.08, 0, set()), (0.92, 0, set()), (1.03, 0.07, {Following.LATENCY})],
+)
+def test_a_scale_error_of_the_odometry_is_not_taken_for_a_lag(scale, lag, found):
+    """The autopilot is a complementary filter: its true IMU, pulled towards the feed."""
+    t = np.arange(0, 40, 0.01)
+    legs = [2 * (-1) ** (n // 2) * ease(t, 3 + 5 * n, 5.5 + 5 * n) for n in range(7)]
+    truth = np.column_stack([sum(legs[0::2]), sum(legs[1::2]), 0 * t])
+    fed, v = scale * truth, np.gradient(scale * truth, t, axis=0)
+    pull = np.roll(fed, round(lag * 100), axis=0) * (t > 1)[:, None] - truth
+    gains = ([1.7, 1.0], [1.0, 1.7, 1.0])
+    theirs = truth + np.column_stack([lsim(gains, axis, t)[1] for axis in pull.T])
+    watch, seen = FollowingWatch(), set()
+    for n in range(0, len(t), 20):
+        watch.compare(stamp(t[n]), Pose(tuple(fed[n])), tuple(v[n]), Pose(tuple(theirs[n])))
+        seen.add(watch.finding.following)
+    assert {following for following in seen if following.value.startswith("no:")} == found
 
 
 @pytest.mark.parametrize(("lasts_s", "found"), [(2.5, set()), (9, {Following.NOT_FUSING})])

@@ -7,11 +7,11 @@ from statistics import median  # numpy's imports a module at its first call, whi
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...geometry import Pose, Vector
 from ...geometry.vector import sub
 from ...samples import SECOND
+from .lag import LagFit
 
 # Long enough for a swing of the aircraft, and for the autopilot to settle on a new feed.
 WINDOW = 4 * SECOND
@@ -21,13 +21,10 @@ SETTLING_TIME = 2 * SECOND
 MAX_OFFSET = 0.25  # m
 MAX_YAW = math.radians(5)
 MAX_LAG = 0.03  # s
-# PX4's estimate wanders about ours, which passes for a lag unless the velocity varies enough.
-WANDER = 0.02  # m
+# A lag shows only while the velocity varies by this much. It stands until that happens again.
 MIN_VELOCITY_SPREAD = 0.5  # m/s
-# A lag is constant, so each window's evidence is kept. This share of it is left a second later.
-LAG_MEMORY = 0.85
-# No link is later than this, so a larger error must have another cause.
-LONGEST_LAG = 0.5  # s
+# A lag counts from when it has been this many standard deviations from none.
+LAG_SIGMAS = 2.5
 # An autopilot that ignores us agrees too while it rests, and for some seconds on its IMU alone.
 # So it must be this close, a whole window after the aircraft has moved this far.
 PROVING_OFFSET, PROVING_DISTANCE = 0.1, 0.5  # m
@@ -86,7 +83,8 @@ class FollowingWatch:
         self._agreed_at: Vector | None = None
         self._moved: int | None = None
         self._proved = False
-        self._lag = self._lag_weight = 0.0
+        self._fit: LagFit | None = None
+        self._lag = 0.0
         self._after_break, self._settled = after_break, 0
 
     def compare(self, stamp: int, ours: Pose, v: Vector, theirs: Pose) -> None:
@@ -98,7 +96,12 @@ class FollowingWatch:
         if stamp < self._settled:
             return
         yaw_error = (theirs.R @ ours.R.inverse()).turn_about_z()
-        window.append(_Comparison(stamp, ours.p, v, sub(theirs.p, ours.p), yaw_error))
+        error = sub(theirs.p, ours.p)
+        if self._fit and window:
+            self._fit.add(error, v, abs(stamp - window[-1].stamp) / SECOND)
+        else:
+            self._fit = LagFit(error, v)
+        window.append(_Comparison(stamp, ours.p, v, error, yaw_error))
         if stamp - window[0].stamp >= WINDOW:
             self.finding = self._judge()
             while stamp - window[0].stamp > WINDOW - SECOND:
@@ -107,7 +110,10 @@ class FollowingWatch:
     def _judge(self) -> Finding:
         """The model is: error = offset − lag · velocity."""
         _, p, v, error, yaw_error = map(np.array, zip(*self._window, strict=True))
-        self._update_lag(error, v - v.mean(axis=0))
+        if self._fit and v.var(axis=0).sum() > MIN_VELOCITY_SPREAD**2:
+            lag, sigma = self._fit.result()
+            seen = self.finding.following is Following.LATENCY or abs(lag) > LAG_SIGMAS * sigma
+            self._lag = lag if seen else 0.0
         offset = error + self._lag * v
         distance = float(median(np.hypot(offset[:, 0], offset[:, 1])))
         height, yaw = float(median(offset[:, 2])), float(median(np.abs(yaw_error)))
@@ -123,15 +129,6 @@ class FollowingWatch:
         elif stamp - self._moved >= WINDOW and distance < PROVING_OFFSET:
             self._proved = True
         return Finding(Following.FOLLOWS if self._proved else Following.UNPROVEN)
-
-    def _update_lag(self, error: NDArray[np.float64], varying: NDArray[np.float64]) -> None:
-        """Least squares over the windows. Old ones, and those that a lag fits badly, weigh less."""
-        spread = float((varying**2).sum())
-        if spread > len(varying) * MIN_VELOCITY_SPREAD**2:
-            lag = float(np.clip(-(error * varying).sum() / spread, -LONGEST_LAG, LONGEST_LAG))
-            weight = spread / (WANDER**2 + float((error + lag * varying).var(axis=0).sum()))
-            self._lag_weight = LAG_MEMORY * self._lag_weight + weight
-            self._lag += (lag - self._lag) * weight / self._lag_weight
 
 
 def _fault(distance: float, height: float, yaw: float, lag: float) -> Finding | None:
