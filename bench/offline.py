@@ -1,4 +1,4 @@
-"""Times the command line and the Python functions:  offline.py [replay] [offline]"""
+"""Times the command line and the Python functions:  offline.py [logs] [replay] [offline]"""
 
 import compileall
 import json
@@ -9,16 +9,21 @@ import sys
 import tempfile
 import time
 import timeit
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+
+from support import logs as written
 from vins_mission_tf import vr_pose_to_robot, wire
 from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.chains.chain import Every
 from vins_mission_tf.nodes import garbage
 from vins_mission_tf.offline.bags import BagWriter, open_bag
 from vins_mission_tf.offline.host import ReplayHost
+from vins_mission_tf.offline.logs import read_log
 from vins_mission_tf.offline.simulation import Flight, simulate
 from vins_mission_tf.settings import load_settings
 
@@ -28,7 +33,7 @@ CLI = [sys.executable, "-m", "vins_mission_tf.cli"]
 PLAIN = [sys.executable, Path(__file__).parent / "baselines/plain_replay.py"]
 
 
-def run(*command):
+def run(*command, codes=(0,)):
     """Seconds and peak megabytes of a whole command."""
     start = time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
@@ -37,7 +42,7 @@ def run(*command):
         status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()
         peak = int(status[0]) if status else peak
         time.sleep(0.01)
-    assert process.returncode == 0, command
+    assert process.returncode in codes, command
     return time.monotonic() - start, peak / 1000
 
 
@@ -97,6 +102,30 @@ def images(folder):
     yield f"`replay`, 1 min with {IMAGE_GB:g} GB of images", f"{seconds:.1f} s, {megabytes:.0f} MB"
 
 
+def logs(folder):
+    """Reading is in CPU time, against the library's own reading of the whole file."""
+    from pymavlink.DFReader import DFReader_binary
+    from pyulog import ULog
+
+    def cpu_seconds(read, path):
+        return min(timeit.repeat(lambda: read(path), timer=time.process_time, number=1, repeat=2))
+
+    libraries = {"ulg": ULog, "bin": DFReader_binary}
+    for (suffix, write), megabytes in product(written.WRITERS.items(), (2, 200)):
+        path = write(folder / f"log.{suffix}", written.flown())
+        write(path, written.flown().repeated(round(megabytes * 1e6 / path.stat().st_size)))
+        ours = cpu_seconds(read_log, path)
+        ratio = ours / cpu_seconds(libraries[suffix], str(path))
+        yield (
+            f"Reading a .{suffix} of {megabytes} MB",
+            f"{ours:.2f} s, {ratio:.2f} of the library's",
+        )
+        if megabytes == 2:
+            for command in (["check"], ["replay", "--out", folder / "out"]):
+                seconds, peak = run(*CLI, *command, path, codes=(0, 1))
+                yield f"`{command[0]}` on it, 2 min", f"{seconds:.1f} s, {peak:.0f} MB"
+
+
 def pauses(folder):
     """CPU time, so that the scheduler's pauses are not counted as ours."""
     host = ReplayHost(mission_chains(load_settings(folder / "10/params.yaml")))
@@ -134,7 +163,7 @@ def conversions(folder):
         yield f"`vr_pose_to_robot()`, {count:,} × 7", f"{seconds * 1000:.3f} ms"
 
 
-PARTS = {"replay": [replays], "offline": [flights, images, pauses, conversions]}
+PARTS = {"logs": [logs], "replay": [replays], "offline": [flights, images, pauses, conversions]}
 
 # An installed package is compiled, so this one must be too.
 compileall.compile_dir(Path(wire.__file__).parents[1], quiet=1)

@@ -70,7 +70,7 @@ def test_the_report_opens_offline_with_the_verdict_first_and_names_as_text(tmp_p
     replay(tmp_path / "in", tmp_path / "out", bag=bag)
     page = open_page(tmp_path / "out/report.html", tmp_path)
     assert (page["problems"], page["blank"]) == ([], 0)
-    assert page["plots"][:4] == ["alarm0-0", "alarm0-1", "path", "above"]
+    assert {"alarm0-0", "alarm0-1", "path", "above"} < set(page["plots"])
     assert re.match(
         r"This recording has a problem\s+At [78]\.\d s the odometry ran away", page["text"]
     )

@@ -27,7 +27,7 @@ NOTABLE_YAW_DEG = 10.0
 STEP_S = 0.05  # of the grid on which flags are timed
 # Bits of PX4's SDLOG_PROFILE. The first logs every pose, unless the second thins them.
 ESTIMATOR_REPLAY, COMPUTER_VISION = 1 << 1, 1 << 7
-SEE_REPORT = "see the plots in the report of `replay`"
+SEE_REPORT = "replay's report has the plots"
 
 
 class LoggedFlight:

@@ -15,7 +15,8 @@ MIN_PATH_SPAN = 0.1  # m; a smaller plot would show only noise
 NO_MARGIN = dict.fromkeys("lrtb", 0)
 MARGIN = {"l": 45, "r": 10, "t": 10, "b": 25}
 LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": {"size": 11}}
-PANEL_HEIGHT, LEGEND_ROW = 170, 12  # pixels
+PANEL_HEIGHT, LEGEND_ROW = 180, 20  # pixels
+LEGEND_WIDTH = 30  # characters, on a phone
 
 Trace = dict[str, Any]
 Band = tuple[float, float, str]
@@ -62,7 +63,7 @@ def panel(traces: Sequence[Trace], bands: Sequence[Band], span: Sequence[float])
         {**style, "x0": a, "x1": b, "fillcolor": c, "line": {"width": 0}} for a, b, c in bands
     ]
     layout = {
-        "height": PANEL_HEIGHT + LEGEND_ROW * len(traces),
+        "height": PANEL_HEIGHT + LEGEND_ROW * (sum(len(t["name"]) for t in traces) // LEGEND_WIDTH),
         "margin": MARGIN,
         "hovermode": "x unified",
         "showlegend": True,

@@ -51,8 +51,8 @@ def flight_report(
         t = alarm.event.stamp / SECOND - start
         span = max(t - BEFORE_ALARM_NS / SECOND, 0), t + AFTER_ALARM_NS / SECOND
         alarms.append((t, alarm.event, section(f"alarm{index}", _evidence(alarm, start), span)))
+    autopilot = section("time-autopilot", _autopilot(observer, log, start))
     sections = {
-        "The autopilot": section("time-autopilot", _autopilot(observer, log, start)),
         "Over time": section("time-flight", _flight(summary, tables, observer)),
         "The links": section("time-links", _links(observer, start)),
     }
@@ -68,6 +68,7 @@ def flight_report(
         bound=summary["bound"] and describe_bound(summary["bound"]),
         vision=log and describe_vision(summary["log"]),
         texts=log.texts if log else [],
+        autopilot=autopilot,
         alarms=alarms,
         sections=sections,
         max_rows=MAX_ROWS,
