@@ -11,7 +11,7 @@ from goals import LIVE_PARTS, ROWS
 
 ROOT = Path(__file__).resolve().parents[1]
 DDS = {"fastrtps": "Fast DDS", "cyclonedds": "Cyclone"}
-OFFLINE_PARTS = ("replay", "offline")
+OFFLINE_PARTS = ("logs", "replay", "offline")
 
 
 def arguments():

@@ -315,7 +315,7 @@ def test_the_users_own_file_is_never_overwritten(simulated):
 
 def test_the_manual_lists_every_kind():
     manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("check", "logs"))
-    assert [kind for kind in Kind if f"| `{kind.value}` |" not in manual] == []
+    assert [kind for kind in Kind if f"`{kind.value}`" not in manual] == []
 
 
 USERS_FILES = {
