@@ -241,4 +241,6 @@ def test_a_slow_link_is_asked_for_less_until_that_arrives(ids):
 
 
 def test_what_never_arrives_is_asked_for_ever_more_rarely():
-    assert 4 < len(Link({"global_position/raw/fix": 0}, {}).run(300).asked) < 10
+    """As ArduPilot's pose, before it has an origin."""
+    asked = Link({"local_position/pose": 0}, {}).run(300).asked
+    assert (4 < len(asked) < 10, set(asked)) == (True, {(32, 30)})

@@ -289,6 +289,11 @@ def test_a_velocity_is_braked_by_where_the_aircraft_is_and_needs_to_know_that():
     assert counts(run) == {"there is no pose, so a velocity cannot be kept in the box": 1}
 
 
+def test_a_hold_does_not_lift_an_aircraft_that_stands_below_the_box():
+    run = fly(Scene(duration=3), velocities([2], (0, 0, 0)), setpoint__min_xyz=(-5, -5, 1))
+    assert_allclose(run.sent[RAW][-1].p, (0, 0, 0), atol=1e-6)
+
+
 def test_a_box_that_is_inside_out_is_refused():
     with pytest.raises(InputError, match="lies above"):
         Run(Scene().settings(setpoint__min_xyz=(0, 0, 3), setpoint__max_xyz=(1, 1, 1)))

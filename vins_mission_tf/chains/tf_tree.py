@@ -51,8 +51,8 @@ class TfTree:
         X_common_child = self._compose(above_child[: above_child.index(common)], now)
         return X_common_parent.inverse() @ X_common_child
 
-    def is_below(self, parent: str, child: str) -> bool:
-        return parent in self._ancestors(child)
+    def nearest_above(self, frame: str, *candidates: str) -> str | None:
+        return next((above for above in self._ancestors(frame) if above in candidates), None)
 
     def _ancestors(self, frame: str) -> list[str]:
         """The frame itself, its parent, and so on up to the root."""

@@ -6,23 +6,16 @@ from struct import Struct
 from ..errors import MessageError
 from ..geometry import Rotation, Vector
 from ..samples import SECOND, Command, Setpoint
-from .cdr import align, check_finite, read_header, skip_string
+from .cdr import align, check_finite, read_frame, read_header, skip_string
 from .decode import Decoders, read_pose
 
 # Reading this many keeps the next pose waiting for some tens of milliseconds.
 MAX_POINTS = 10_000
 
-_FRAME_NAME_START = 16  # after the encapsulation, the stamp and the length of the name
 _POSE_BYTES = 56
 _COUNT, _DURATION, _TWIST = Struct("<I"), Struct("<iI"), Struct("<6d")
 # Position, velocity, acceleration, yaw and yaw rate; then gains, an id and a flag.
 _POSITION_COMMAND = Struct("<11d53x")
-
-
-def _header(raw: bytes) -> tuple[int, str, int]:
-    """The stamp, the frame as tf2 reads it, and the offset at which they end."""
-    stamp, end = read_header(raw)
-    return stamp, raw[_FRAME_NAME_START : end - 1].decode(errors="replace").removeprefix("/"), end
 
 
 def _twist(raw: bytes, offset: int) -> tuple[Vector, float]:
@@ -33,12 +26,12 @@ def _twist(raw: bytes, offset: int) -> tuple[Vector, float]:
 
 
 def pose(raw: bytes) -> Command:
-    stamp, frame, end = _header(raw)
+    (stamp, _), (frame, end) = read_header(raw), read_frame(raw)
     return Command(stamp, frame, [Setpoint(0, *read_pose(raw, align(end, 8)))])
 
 
 def velocity(raw: bytes) -> Command:
-    stamp, frame, end = _header(raw)
+    (stamp, _), (frame, end) = read_header(raw), read_frame(raw)
     v, yaw_rate = _twist(raw, align(end, 8))
     return Command(stamp, frame, [Setpoint(0, v=v, yaw_rate=yaw_rate)])
 
@@ -66,7 +59,7 @@ def _point(raw: bytes, offset: int) -> tuple[Setpoint, int]:
 
 
 def trajectory(raw: bytes) -> Command:
-    stamp, frame, offset = _header(raw)
+    (stamp, _), (frame, offset) = read_header(raw), read_frame(raw)
     offset = align(offset, 4)
     (joints,), offset = _COUNT.unpack_from(raw, offset), offset + 4
     for _ in range(joints):

@@ -38,10 +38,8 @@ class Autopilot:
         chain.add_input(self._poses.input)
         self._link, self._checklist = link, checklist.Checklist(chain)
         self._mavros = Mavros(chain, link.root, sensors) if link.kind is Link.MAVROS else None
-        self._verdict, self._review_timer = (
-            Verdict(False, "starting", None, {}),
-            Every(REVIEW_PERIOD),
-        )
+        self._verdict = Verdict(False, "starting", None, {})
+        self._review_timer = Every(REVIEW_PERIOD)
         self._age_s: float | None = None
         # `find_frame` replaces it, unless L is taken over from a process that died.
         self._watch = FollowingWatch(after_break=True)

@@ -69,7 +69,7 @@ class Placing:
         # An aircraft leans into its speed, so "ahead" in its own axes would be a descent.
         if name == self._H or (name == self._B and not command.points[0].p):
             return Pose(X_MB.p, Rotation.from_yaw(X_MB.R.yaw()))
-        if self.tree.is_below(self._B, name):
+        if self.tree.nearest_above(name, self._B, self._M) == self._B:
             return X_MB @ self.tree.look_up(self._B, name, now)
         try:
             return self.tree.look_up(self._M, name, now)

@@ -66,11 +66,11 @@ class _Stream:
         elif self._tries and ENOUGH * rate > self._before:
             self._ids = [self._ids[(self._tries - 1) % len(self._ids)]]
         rounds, turn = divmod(self._tries, len(self._ids))
-        if rounds and not turn:
-            # The link may be full, and it also carries the feed.
+        if rounds and not turn and rate:
+            # The link may be full, and it also carries the feed. Silence has other causes.
             self._goal = max(self._goal / 2, need.least_hertz, rate)
         self._tries, self._wait, self._before = self._tries + 1, min(2**rounds, MAX_WAIT), rate
-        return self._ids[turn], self._goal if rounds else max(self._goal, self._best)
+        return self._ids[turn], self._goal if rounds and rate else max(self._goal, self._best)
 
 
 class Rates:

@@ -79,7 +79,10 @@ class Setpoints:
         try:
             X_MF = Pose() if self._frames.hold else self.placing.frame_of(command, now)
         except TfError as error:
-            port.reject(str(error))
+            port.reject("its frame cannot be placed")
+            port.trouble = str(
+                error
+            )  # It holds the sender's own words, so it is not counted by them.
             return
         if reason := self._play(_Plan(port, command.points, X_MF, steady), now):
             port.reject(reason)
@@ -146,10 +149,8 @@ class Setpoints:
     def hold(self, now: int) -> None:
         """Replaces the last set-point that was sent by one that stops the aircraft where it is."""
         if self._as_pose is not None:
-            X_LB, X_ML = self._aircraft(now), self._frames.X_ML
+            X_LB = self._aircraft(now)
             point = _still(X_LB) if X_LB else Setpoint(now, v=ZERO, yaw_rate=0.0)
-            if self._box and X_ML and X_LB and not self._own.astray:
-                point = moved(self._box.limit(moved(point, X_ML), ZERO), X_ML.inverse())
             self._send(point, self._as_pose, now)
         self._plan = self._moving = self._as_pose = None
 
