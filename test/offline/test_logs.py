@@ -164,6 +164,13 @@ def test_a_log_that_is_cut_short_gives_what_it_has(tmp_path, suffix):
 
 
 @both
+def test_a_tail_of_zeros_is_damage_and_the_libraries_keep_quiet(tmp_path, capfd, suffix):
+    with write(tmp_path, flown().but(parameters={"VISO_POS_X": np.nan}), suffix).open("ab") as file:
+        file.write(bytes(20_000))
+    assert (judge(file.name)[0], capfd.readouterr()) == (["damaged_bag"], ("", ""))
+
+
+@both
 @pytest.mark.parametrize("size", [0, 5, 300, MAX_BYTES + 1])
 def test_an_empty_or_huge_log_is_refused_in_one_line(tmp_path, suffix, size):
     with write(tmp_path, flown(), suffix).open("r+b") as file:

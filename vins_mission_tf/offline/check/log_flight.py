@@ -33,6 +33,7 @@ SEE_REPORT = "replay's report has the plots"
 class LoggedFlight:
     def __init__(self, log: Log) -> None:
         self._log = log
+        self._stall_s = max(STALL_S, STALL_PERIODS * min(log.vision.period(), MAX_OUTAGE_S))
         t = np.arange(log.start, log.end + STEP_S, STEP_S)
         armed = log.armed.held(t)[:, 0] > 0 if log.armed else t < 0
         self._armed = log.armed if armed.any() else Series()
@@ -58,13 +59,13 @@ class LoggedFlight:
     def _stalls(self) -> Array:
         """Rows of start and length. The logger's own holes and the time disarmed do not count."""
         log = self._log
-        if len(log.vision) < 2:
+        if not log.vision:
             return np.empty((0, 2))
         edges = np.concatenate([[log.start], log.vision.t, [log.end]])
         steps = np.diff(log.imu.t)
         logged = ~np.isin(log.imu.t[:-1], log.holes()[:, 0]) & self._judged(log.imu.t[:-1])
         lengths = np.diff(np.interp(edges, log.imu.t, np.append(0, np.cumsum(steps * logged))))
-        rows = lengths > max(STALL_S, STALL_PERIODS * log.vision.period())
+        rows = lengths > self._stall_s
         return np.column_stack([edges[:-1][rows].clip(self._t[0]), lengths[rows]])
 
     def _spans(self, flags: NDArray[np.bool_]) -> Array:
@@ -86,7 +87,7 @@ class LoggedFlight:
     def rate_hz(self) -> float | None:
         """Between stalls. None where the logger thinned the poses."""
         steps = np.diff(self._log.vision.t)
-        usual = steps[steps <= max(STALL_S, STALL_PERIODS * self._log.vision.period())]
+        usual = steps[steps <= self._stall_s]
         return float(len(usual) / usual.sum()) if self._log.every_pose and usual.sum() else None
 
     def link_findings(self) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry import Array
 from .dataflash import Dataflash, Table
-from .log import Log, Series, enu, estimate_of, flu, from_euler
+from .log import Log, Series, enu, estimate_of, finite, flu, from_euler
 
 ARMED, DISARMED, LAND_COMPLETE, NOT_LANDED = 10, 11, 18, 28  # EV.Id
 FIX_3D = 3
@@ -19,7 +19,7 @@ def read_ardupilot(path: Path) -> Log:
     file = Dataflash(path)
     named, texts = file.table("PARM"), file.table("MSG")
     names = map(_text, named.get("Name", []))
-    parameters = dict(zip(names, map(float, named.get("Value", [])), strict=True))
+    parameters = finite(dict(zip(names, named.get("Value", []), strict=True)))
     x, y, z = (parameters.get(f"VISO_POS_{axis}", 0.0) for axis in "XYZ")
     imu, angles, status = _only(file.table("IMU"), "I"), file.table("ATT"), file.table("XKF4")
     core = int(np.bincount(status["PI"].clip(0)).argmax()) if "PI" in status else 0

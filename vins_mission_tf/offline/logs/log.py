@@ -92,6 +92,10 @@ class Log:
         return np.column_stack([t[at], t[at + 1]])
 
 
+def finite(parameters: dict[str, float]) -> dict[str, float]:
+    return {name: float(value) for name, value in parameters.items() if np.isfinite(value)}
+
+
 def enu(ned: Array) -> Array:
     return np.asarray(ned[:, [1, 0, 2]] * [1, 1, -1])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...geometry import Array
 from .. import quaternions
-from .log import Log, Series, enu, enu_flu, estimate_of, flu, from_euler
+from .log import Log, Series, enu, enu_flu, estimate_of, finite, flu, from_euler
 
 # The poses as they were received; and as 1.12's estimator passed them on, thinned by the logger.
 VISION_TOPICS = ("vehicle_visual_odometry", "estimator_visual_odometry_aligned")
@@ -32,8 +32,8 @@ def read_px4(path: Path) -> Log:
 
     ulog = ULog(str(path), list(TOPICS))
     topics = _primary({(data.name, data.multi_id): data.data for data in ulog.data_list})
-    parameters = dict(ulog.initial_parameters)
-    parameters.update((name, value) for _, name, value in ulog.changed_parameters)
+    changed = {name: value for _, name, value in ulog.changed_parameters}
+    parameters = finite(ulog.initial_parameters | changed)
     delay = parameters.get("EKF2_EV_DELAY", 0) / 1000
     x, y, z = (parameters.get(f"EKF2_EV_POS_{axis}", 0.0) for axis in "XYZ")
 

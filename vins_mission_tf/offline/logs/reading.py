@@ -1,7 +1,8 @@
 """Opens a log of either kind, and keeps what can be trusted of a damaged one."""
 
-import io
-from contextlib import redirect_stderr, redirect_stdout
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -37,12 +38,7 @@ def read_log(path: Path) -> Log:
         if file.read(len(magic)) != magic:
             raise InputError(f"{path}: " + (f"is not a log of {autopilot}" if size else "is empty"))
     try:
-        # Both libraries print each byte that they skip.
-        with (
-            redirect_stdout(io.StringIO()),
-            redirect_stderr(io.StringIO()),
-            np.errstate(all="ignore"),
-        ):
+        with _silence(), np.errstate(all="ignore"):
             return _in_order(read(path))
     except (ModuleNotFoundError, MemoryError):
         raise
@@ -50,6 +46,19 @@ def read_log(path: Path) -> Log:
         raise InputError(f"{path}: holds no IMU and attitude; it may be cut short") from None
     except Exception as error:  # Each library fails in its own way on a damaged file.
         raise InputError(f"{path}: cannot be read: {error}") from None
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """Both libraries print each byte that they skip, and pymavlink does so from C."""
+    stderr = os.dup(2)
+    with open(os.devnull, "w") as null, redirect_stdout(null), redirect_stderr(null):
+        os.dup2(null.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
 
 
 def _in_order(log: Log) -> Log:
