@@ -52,7 +52,7 @@ def read_log(path: Path) -> Log:
 def _silence() -> Iterator[None]:
     """Both libraries print each byte that they skip, and pymavlink does so from C."""
     stderr = os.dup(2)
-    with open(os.devnull, "w") as null, redirect_stdout(null), redirect_stderr(null):
+    with Path(os.devnull).open("w") as null, redirect_stdout(null), redirect_stderr(null):
         os.dup2(null.fileno(), 2)
         try:
             yield
