@@ -56,6 +56,7 @@ def parse_arguments():
     add("--set", nargs="+", type=assignment, default=[], metavar="NAME=VALUE", help="parameters")
     add("--ours", nargs="+", type=assignment, default=[], metavar="NAME=VALUE", help="our nodes'")
     add("--wind", type=float, default=4.0, help="its mean speed in m/s")
+    add("--scale", type=float, default=1.01, help="of VINS's lengths")
     add("--gnss", action="store_true", help="carry a receiver, which the autopilot does not fuse")
     add("--radio", action="store_true", help="PX4 has a radio, with its sticks centred")
     add("--by-hand", action="store_true", help="ask for the streams, as our nodes otherwise do")
@@ -98,7 +99,7 @@ def main():
     setup, agents = (dict(arguments.set), arguments.pose_frame), {"dds": arguments.agent}
     settings = {name: yaml.safe_load(value) for name, value in arguments.ours}
     equipment = arguments.wind, arguments.gnss, arguments.radio, arguments.by_hand
-    rest = *equipment, settings, arguments.real_time
+    rest = *equipment, settings, arguments.real_time, arguments.scale
     flights = [
         equipped(Flight(autopilot, binary, *setup, feed, case, heading, agents.get(feed), *rest))
         for autopilot in AUTOPILOTS

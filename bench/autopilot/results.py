@@ -22,6 +22,7 @@ class Flight(NamedTuple):
     by_hand: bool
     settings: dict
     real_time: bool
+    scale: float
     number: int = 0
     """Tells aircraft on one network apart. 0 flies alone."""
 

@@ -73,7 +73,7 @@ class Simulation:
         # True if a restart ran ahead of the flight, and so seemed quicker than it is.
         self.fell_behind = False
         self.aircraft = Quadrotor(flight.yaw, random)
-        self.vins = Vins(self.ros, self.aircraft, random)
+        self.vins = Vins(self.ros, self.aircraft, random, flight.scale)
         pose_frame = getattr(mavlink, f"MAV_FRAME_{flight.pose_frame}")
         self.mavros = Mavros(self.ros, self.link, pose_frame, kind.value_of)
         self.tickers = [self.mavros.tick, self.vins.tick]
@@ -106,7 +106,7 @@ class Simulation:
         self.wait(3)
         self.vins.restart()
         if topic := flight.settings.get("backup.topic"):
-            backup = Vins(self.ros, self.aircraft, Random(0), topic)
+            backup = Vins(self.ros, self.aircraft, Random(0), 1.0, topic)
             backup.start_in(BACKUP_WORLD)
             self.tickers.append(backup.tick)
         self.wait(4)

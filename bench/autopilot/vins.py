@@ -9,18 +9,17 @@ from ros import SECOND, pose, stamp, vector
 
 PERIOD, LATENCY = 50_000, 60_000  # µs
 POSITION_NOISE, ANGLE_NOISE, VELOCITY_NOISE = 0.001, 0.0005, 0.01  # m, rad, m/s
-# It drifts: lengths are too long by this factor, and in the air it walks, in m a pose.
-SCALE, WALK = 1.01, 0.001
+WALK = 0.001  # m by which each pose drifts, in the air
 JUMP = (0.0, 3.0, 0.0)  # m
 
 
 class Vins:
-    def __init__(self, ros, aircraft, random, topic="odometry"):
+    def __init__(self, ros, aircraft, random, scale, topic="odometry"):
         self._publish = ros.publisher(Odometry, topic, 1000)
         self._aircraft, self._random, self._solving = aircraft, random, deque()
         self._now, self._silent_until = 0, math.inf
         self._world, self._offset, self._runaway_since = None, ZERO, math.inf
-        self._runaway = ZERO
+        self._runaway, self._scale = ZERO, scale
 
     def stall(self, seconds=1):
         self._silent_until = self._now + seconds * SECOND
@@ -56,9 +55,9 @@ class Vins:
         R_WE = inverse(self._world.R)
         astray_s = max(self._now - self._runaway_since, 0) / SECOND
         self._offset = self._noisy(self._offset, WALK if aircraft.p[2] > 0 else 0)
-        p = add(self._offset, self._world.from_parent(aircraft.p), SCALE)
+        p = add(self._offset, self._world.from_parent(aircraft.p), self._scale)
         p = add(p, self._runaway, astray_s**2 / 2)
-        v = add(add(ZERO, self._runaway, astray_s), rotate(R_WE, aircraft.v), SCALE)
+        v = add(add(ZERO, self._runaway, astray_s), rotate(R_WE, aircraft.v), self._scale)
         tremor = from_rotation_vector(self._noisy(ZERO, ANGLE_NOISE))
         R = multiply(multiply(R_WE, aircraft.R), tremor)
         message = Odometry(child_frame_id="world")
