@@ -244,3 +244,17 @@ def test_what_never_arrives_is_asked_for_ever_more_rarely():
     """As ArduPilot's pose, before it has an origin."""
     asked = Link({"local_position/pose": 0}, {}).run(300).asked
     assert (4 < len(asked) < 10, set(asked)) == (True, {(32, 30)})
+
+
+def test_an_armed_aircrafts_rates_are_left_alone_until_it_disarms():
+    run, asked, scene = start(), [], Scene(sensors=SCENE.sensors, duration=12)
+    for client in run.chains["alignment_node"].clients:
+        if client.service == "/mavros/set_message_interval":
+            client.ready, client.call = lambda: True, lambda *_: asked.append(run.host.now)
+    run.feed(scene.streams() | arming((0, True), (7, False)))
+    assert 7 < seconds(asked[0]) < 11
+
+
+def test_parameters_are_forgotten_when_the_autopilot_disconnects():
+    run = start(RIGHT["PX4"]).feed(RESTING | arming((0, False), (2, None)))
+    assert lines(run)["autopilot parameters"].startswith("unknown")

@@ -12,6 +12,8 @@ from support.run import Run
 from support.scene import Scene, ease, held, move, part, ramp, rpy, seconds, stamp, without
 from vins_mission_tf.chains.autopilot.backlog import Backlog
 from vins_mission_tf.chains.autopilot.box import Box
+from vins_mission_tf.chains.autopilot.placing import Placing
+from vins_mission_tf.chains.mission.frames import Frames
 from vins_mission_tf.errors import InputError
 from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.samples import Arming, Command, Setpoint
@@ -370,3 +372,56 @@ def test_while_m_is_lost_each_setpoint_is_answered_with_the_hold():
     assert_allclose(goals(run), [(4, 5, 6, 30)] * 2)
     assert [(s.p, s.v) for s in run.sent[RAW]] == [((4, 5, 6), None)]
     assert counts(run).total() == 3
+
+
+@pytest.mark.parametrize(("speed", "holds"), [(2, 1), (0, 0)])
+def test_a_trajectory_that_ends_in_motion_gets_a_hold(speed, holds):
+    point = Setpoint(0, (1, 0, 1), LEVEL, (speed, 0, 0))
+    assert len(fly(Scene(), commands("trajectory", [2], point)).sent[RAW]) == 1 + holds
+
+
+def test_a_command_that_is_refused_still_ends_the_plan_that_it_was_to_replace():
+    plan = commands("trajectory", [2], *(Setpoint(n * 10**9, (n, 0, 1), LEVEL) for n in range(4)))
+    run = fly(Scene(), plan | setpoints([2.52], (1, 0, 0), frame="nowhere"))
+    assert seconds(run.sent_at[RAW][-1]) == 2.5
+    assert counts(run) == {"its frame cannot be placed": 1}
+
+
+def test_the_box_lets_no_acceleration_push_through_a_wall():
+    point = Setpoint(0, (5, -1, 1), LEVEL, (0, 0, 0), (1, 1, 1))
+    assert Box(Scene().settings(**BOX)).limit(point, point.p).a == (0, 1, 1)
+
+
+def test_a_missing_package_is_named():
+    scene = Scene(duration=3)
+    run = Run(scene.settings(autopilot__feed="mavros"))
+    next(port for port in run.host.outputs if port.topic == RAW).trouble = "needs mavros_msgs"
+    assert counts(run.feed(scene.streams() | velocities([2], (1, 0, 0)))) == {
+        "needs mavros_msgs": 1
+    }
+
+
+def test_setpoints_pass_again_once_a_jumped_autopilot_has_crept_back():
+    scene = Scene(duration=8)
+    creeping = local_poses(scene, lambda t: np.outer((t > 3) * (1 - ease(t, 4, 7)), (3.0, 0, 0)))
+    run = fly(scene, creeping | setpoints([3.5, 7.5], (1, 0, 0)))
+    assert [seconds(t) for t in run.sent_at[MAVROS_GOAL]] == [7.5]
+
+
+def test_a_pose_in_the_old_mission_frame_places_nothing_in_the_new():
+    frames = Frames(Scene().settings().origin)
+    placing = Placing(Run(Scene().settings()).chains["alignment_node"], frames)
+    placing.note_pose(stamp(1), Pose((3, 0, 0)), stamp(1))
+    assert placing.aircraft(stamp(1)).p == (3, 0, 0)
+    frames.mission = frames.mission._replace(frame_count=2)
+    assert placing.aircraft(stamp(1)) is None
+
+
+def test_a_frame_that_is_fixed_in_m_does_not_move_with_an_aircraft_that_is_tfs_root():
+    placing = Placing(
+        Run(Scene().settings()).chains["alignment_node"], Frames(Scene().settings().origin)
+    )
+    links = [("base_link", "mission", -9), ("mission", "pad", 2)]
+    placing.tree.add(TfLinks([TfLink(5, a, b, (x, 0, 0, *LEVEL)) for a, b, x in links]), 5)
+    placing.note_pose(5, Pose((3, 0, 0)), 5)
+    assert placing.frame_of(Command(5, "pad", [Setpoint(0, (0, 0, 0))]), 5).p == (2, 0, 0)
