@@ -16,6 +16,7 @@ BLIND_RUNAWAY = 2.0
 NOTABLE_LOSS = 0.01
 NOTABLE_BURST_S = 0.1
 NOTABLE_VIBRATION = 1.0  # m/s²
+BURST_STEP_NS = SECOND // 100  # in which delays are counted
 
 
 class ImuLink(NamedTuple):
@@ -58,39 +59,44 @@ class ImuWatch:
     def __init__(self, imu: ImuFrontEnd) -> None:
         self._imu = imu
         self._stamp = self._gaps = self._clipped = self._clock_steps = 0
-        self._total_ns = self._lost_ns = self._longest_hole_ns = 0
+        self._first = self._least_delay_ns = self._lost_ns = self._longest_hole_ns = 0
         self._last_step = imu.input.clock.last_step
-        self._least_delay_ns = math.inf
         self._bursts: Counter[float] = Counter()
         self._vibration: Counter[float] = Counter()
 
     def after_message(self, raw: bytes, now: int) -> None:
-        imu, port = self._imu, self._imu.input
-        if port.stamp == self._stamp:
+        port = self._imu.input
+        clock = port.clock
+        if (stamp := clock.stamp) == self._stamp:
             return
-        interval = port.stamp - self._stamp if self._stamp else 0
-        self._total_ns += interval
         if port.gaps > self._gaps:
-            self._lost_ns += interval
-            self._longest_hole_ns = max(self._longest_hole_ns, interval)
-        if port.clock.last_step is not self._last_step:
-            self._clock_steps, self._least_delay_ns = self._clock_steps + 1, math.inf
-        self._stamp, self._gaps, self._last_step = port.stamp, port.gaps, port.clock.last_step
-        self._clipped += imu.clipped_stamp == port.stamp
-        self._least_delay_ns = min(self._least_delay_ns, port.clock.delay)
-        self._bursts[round((port.clock.delay - self._least_delay_ns) / SECOND, 2)] += 1
-        if port.period:
-            self._vibration[round(imu.vibration / math.sqrt(port.period / SECOND), 2)] += 1
+            self._gaps, hole = port.gaps, stamp - self._stamp
+            self._lost_ns, self._longest_hole_ns = (
+                self._lost_ns + hole,
+                max(self._longest_hole_ns, hole),
+            )
+        if clock.last_step is not self._last_step:
+            self._clock_steps, self._last_step = self._clock_steps + 1, clock.last_step
+            self._least_delay_ns = clock.delay
+        if clock.delay < self._least_delay_ns or not self._stamp:
+            self._least_delay_ns = clock.delay
+        self._first, self._stamp = self._first or stamp, stamp
+        self._clipped += self._imu.clipped_stamp == stamp
+        self._bursts[(clock.delay - self._least_delay_ns) // BURST_STEP_NS] += 1
+
+    def tick(self, now: int) -> None:
+        if period := self._imu.input.period:
+            self._vibration[round(self._imu.vibration / math.sqrt(period / SECOND), 2)] += 1
 
     def link(self) -> ImuLink | None:
-        if not self._total_ns:
+        if not (self._vibration and (total_ns := self._stamp - self._first)):
             return None
         return ImuLink(
             self._imu.input.topic,
-            round(self._imu.input.accepted * SECOND / self._total_ns, 1),
-            round(self._lost_ns / self._total_ns, 3),
+            round(self._imu.input.accepted * SECOND / total_ns, 1),
+            round(self._lost_ns / total_ns, 3),
             round(self._longest_hole_ns / SECOND, 3),
-            worst(self._bursts),
+            worst(self._bursts) * BURST_STEP_NS / SECOND,
             worst(self._vibration),
             self._clipped,
             self._clock_steps,

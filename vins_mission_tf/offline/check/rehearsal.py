@@ -161,6 +161,7 @@ def _play(
         if imu.input.topic in receivers:
             watches.append(watch := ImuWatch(imu))
             receivers[imu.input.topic].append(watch.after_message)
+            host.each_tick.append(watch.tick)
     messages = recording.messages(receivers)
     if end:
         messages = takewhile(lambda message: message[1] <= end, messages)
