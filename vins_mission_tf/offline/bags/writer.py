@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,6 +10,7 @@ from ...ports import Delivery
 from .messages import typestore_with
 
 METADATA_VERSION: Any = 8
+BATCH = 500  # messages; SQLite is quicker while its code stays in the processor's cache
 DEPTH, FOREVER = 10, (9223372036, 854775807)  # as rmw writes an unlimited duration
 
 
@@ -24,21 +24,34 @@ class BagWriter(ExitStack):
         folder = Path(self.enter_context(TemporaryDirectory()), "folder")
         folder.symlink_to(path.parent.absolute())
         self._writer = self.enter_context(Writer(folder / path.name, version=METADATA_VERSION))
-        self._topics: dict[str, Callable[[int, bytes], None]] = {}
+        self._connections: dict[str, Any] = {}
+        self._waiting: list[tuple[Any, int, bytes]] = []
+        self.callback(self._flush)
 
     def topic(
         self, name: str, msgtype: str, delivery: Delivery = Delivery.RELIABLE
     ) -> Callable[[int, bytes], None]:
         """Returns the function that writes a message: it takes the time in ns, and the bytes."""
-        if name not in self._topics:
-            connection = self._writer.add_connection(
+        if name not in self._connections:
+            self._connections[name] = self._writer.add_connection(
                 name,
                 msgtype,
                 typestore=typestore_with(msgtype),
                 offered_qos_profiles=_qos(delivery),
             )
-            self._topics[name] = partial(self._writer.write, connection)
-        return self._topics[name]
+        connection, waiting = self._connections[name], self._waiting
+
+        def write(time: int, raw: bytes) -> None:
+            waiting.append((connection, time, raw))
+            if len(waiting) >= BATCH:
+                self._flush()
+
+        return write
+
+    def _flush(self) -> None:
+        for message in self._waiting:
+            self._writer.write(*message)
+        self._waiting.clear()
 
 
 def _qos(delivery: Delivery) -> list[Any]:
