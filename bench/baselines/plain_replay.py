@@ -93,7 +93,8 @@ def on_odometry(header):
 
 
 with AnyReader([flight / "bag"]) as reader, Writer(out / "bag", version=8) as writer:
-    for connection, receipt, raw in reader.messages():  # noqa: B007
+    inputs = [c for c in reader.connections if c.msgtype.endswith(("/Imu", "/Odometry"))]
+    for connection, receipt, raw in reader.messages(inputs):  # noqa: B007
         topic, message = connection.topic, reader.deserialize(raw, connection.msgtype)
         header = make("std_msgs/Header", message.header.stamp, "mission")
         counts[topic] += 1
