@@ -21,6 +21,9 @@
       # Seconds added to an odometry stamp to reach the attitude's clock. Unset: the file's `td`,
       # except on `imu_propagate`, `odomimu` and `poseimu`.
       # time_offset: 0.0
+      # True where the world never moves, as in a capture room. A jump is then another body, and
+      # is waited out.
+      fixed_world: false
       # The same body's pose after loop closure, such as VINS-Fusion's `odometry_rect`. It moves
       # `mission` in TF's `map`, and never reaches the autopilot.
       corrected_topic: ""
@@ -57,6 +60,27 @@
       rpy_deg: [0.0, 0.0, 0.0]
       # True where VINS runs on the flight controller's IMU: `X_SC` is the mount.
       from_vins: false
+
+    backup:
+      # A second odometry. It is a witness, and takes over while `vins.topic` is held back. Never
+      # the autopilot's own estimate, which echoes our feed.
+      topic: ""
+      # As `vins.pose_of`.
+      pose_of: "aircraft"
+      # As `vins.config`.
+      # config: "~/vins/second.yaml"
+      # As `vins.gravity_aligned`.
+      gravity_aligned: true
+      # As `vins.twist_in`.
+      # twist_in: "body"
+      # As `vins.time_offset`.
+      # time_offset: 0.0
+      # As `vins.fixed_world`.
+      fixed_world: false
+      # Where its camera or sensor is, as `mount.xyz`. Unset: the same.
+      # xyz: [0.0, 0.0, 0.1]
+      # How that is turned, as `mount.rpy_deg`. Unset: the same.
+      # rpy_deg: [0.0, 0.0, 0.0]
 
     # FluidPressure, in any unit. Unset: `mavros/imu/static_pressure`, if it is heard.
     # barometer.topic: "mavros/imu/static_pressure"
@@ -98,6 +122,9 @@
       max_step: 0.5
       # Above this speed in m/s the odometry counts as a runaway.
       max_speed: 40.0
+      # The largest change of wind to expect, in m/s. Beyond it, rotor drag stops the pose by
+      # itself. Indoors, set 2.
+      max_wind: 10.0
 
     covariance:
       # Standard deviation in metres, where the source gives none.

@@ -33,11 +33,17 @@ class ComputerClock:
         self.last_step: ClockStep | None = None
         self.monotonic: Callable[[], int] | None = None
         """A clock that never steps, where the host has one."""
-        self._now = 0
+        self._now = self._skew = 0
 
     def steady(self, now: int) -> int:
-        step = now - self._now
-        if not -MIN_STEP < step <= MAX_PAUSE and self._now:
+        step = leap = now - self._now
+        if self.monotonic:
+            # The two clocks are slewed alike, so only a step changes their difference. A caller
+            # that is slow to hand us `now` lowers it too, but cannot turn the time back.
+            step = now - self.monotonic() - self._skew
+            if step > 0 or leap <= -MIN_STEP or not self._now:
+                self._skew += step
+        if self._now and (leap <= -MIN_STEP or step > (MIN_STEP if self.monotonic else MAX_PAUSE)):
             self.offset -= step
             self.last_step = ClockStep(step, now + self.offset)
         self._now = now

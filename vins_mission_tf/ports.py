@@ -123,6 +123,11 @@ class Input(Generic[S]):
         self.accepted -= 1
         self.drop(reason)
 
+    @property
+    def expected(self) -> bool:
+        """Whether its silence means anything."""
+        return bool(self.topic) and (self.accepted > 0 or not self.optional)
+
     def can_wait(self) -> bool:
         return not self.urgent
 

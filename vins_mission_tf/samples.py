@@ -7,6 +7,8 @@ from typing import NamedTuple
 from .geometry import Pose, Rotation, Vector
 
 SECOND = 1_000_000_000
+NEVER = -(2**62)
+"""The stamp of what has not happened. Zero will not do, since a simulator's clock starts there."""
 
 Row = Sequence[float]
 """A pose as x, y, z, qx, qy, qz, qw."""
@@ -237,6 +239,8 @@ class EventKind(str, Enum):
     ROTATION = "rotation"
     FROZEN = "frozen"
     DRIFT = "drift"
+    UNSURE = "unsure"
+    BACKUP = "backup"
     RESET = "reset"
     RESUMED = "resumed"
     LOST = "lost"

@@ -67,7 +67,7 @@ def test_at_once_latches_in_flight_and_again_after_a_loss():
     settings = {"autopilot__armed_topic": "/armed"}
     assert not fly(scene, part(data, 0, 9), **settings).sent["odometry"]
     run = fly(scene, data, latch__trigger="at_once", **settings)
-    assert [seconds(e.stamp) for e in run.events("latch")] == pytest.approx([7.2, 18.4], abs=0.3)
+    assert [seconds(e.stamp) for e in run.events("latch")] == pytest.approx([7.0, 16.3], abs=0.3)
     assert (run.sent["frame_count"], len(run.events("lost"))) == ([1, 2], 1)
 
 
@@ -137,4 +137,4 @@ def test_after_a_relatch_in_the_air_the_status_says_what_it_still_waits_for():
     run.feed(part(data, 0, 7.9))
     assert run.relatch()[0]
     run.feed(part(data, 7.9, 8.07))
-    assert "A new frame is asked for (collecting a window" in run.status().message
+    assert "A new frame is asked for (checking the odometry" in run.status().message

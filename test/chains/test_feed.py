@@ -135,7 +135,7 @@ def test_a_tilted_world_is_levelled_at_a_new_latch_without_a_step():
 
 
 @FEEDS
-def test_after_a_loss_it_goes_on_from_the_autopilots_own_pose(feed, topic):
+def test_after_a_loss_it_comes_back_by_itself_from_the_autopilots_own_pose(feed, topic):
     scene = Scene(
         position=lambda t: np.outer(ramp(t, 2, 4), (0.5, 0.2, 0.1)),
         attitude=lambda t: rpy(0, 0, 20 + 3 * np.maximum(t - 2, 0) * ease(t, 2, 4)),
@@ -148,9 +148,9 @@ def test_after_a_loss_it_goes_on_from_the_autopilots_own_pose(feed, topic):
         restarted.streams()["/odometry"], 0, 17
     )
     run = start(scene, feed, armed=True).feed(part(data, 0, 18))
-    assert seconds(run.sent_at[topic][-1]) < 5.1
-    assert run.relatch()[0]
+    assert 17 < seconds(next(t for t in run.sent_at[topic] if seconds(t) > 5.1)) < 17.5
     sent = run.feed(part(data, 18)).sent[topic]
+    assert seconds(run.sent_at["odometry"][-1]) < 5.1
     assert seconds(sent[-1].stamp) > 20
     assert_on_track(scene, sent, metres=0.01, degrees=0.1)
     if feed == "px4":

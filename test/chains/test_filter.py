@@ -11,8 +11,7 @@ from support.scene import changed, part, rpy, stamp, without
 from vins_mission_tf.chains.estimator.bank import PoseTest
 from vins_mission_tf.chains.estimator.filter import Filter
 from vins_mission_tf.chains.estimator.jitter import Jitter
-from vins_mission_tf.chains.estimator.kalman import Kalman
-from vins_mission_tf.chains.estimator.probation import Probation
+from vins_mission_tf.chains.estimator.kalman import SIZE, Kalman, Measurement
 from vins_mission_tf.chains.sensing.sensors import Sensors
 from vins_mission_tf.geometry import Pose
 from vins_mission_tf.offline.simulation import in_order, links
@@ -37,17 +36,16 @@ def sensors_after(scene, data=None):
     return sensors
 
 
-def new_filter(sensors, level=True):
-    return Filter(next(iter(sensors.imus), None), sensors, level, stamp(START), Pose())
+def new_filter(sensors, level=True, start=START):
+    return Filter(next(iter(sensors.imus), None), sensors, level, stamp(start), Pose())
 
 
 def added_variances(sensors, speed=0.0, seconds=DT):
     """What one step adds to a filter that was certain of everything."""
-    filter = new_filter(sensors)
-    filter.start_from(stamp(START - DT), Pose(), (speed, 0.0, 0.0))
+    filter = new_filter(sensors, start=START - DT)
     filter.advance(stamp(START))
-    filter.kalman = Kalman(np.zeros((18, 18)), filter.stamp)
-    filter.advance(stamp(START + seconds))
+    filter.resume((speed, 0.0, 0.0), filter.calibration, np.zeros((SIZE, SIZE)))
+    filter.advance(stamp(START + seconds), coasting=seconds > 0.5)
     return filter.kalman.variances[0]
 
 
@@ -66,7 +64,7 @@ def test_the_noise_of_one_step(speed, turn_rate):
     scene = scene_with(attitude=lambda t: rpy(0, 0, np.degrees(turn_rate * np.maximum(t - 1.5, 0))))
     added = added_variances(sensors_after(scene), speed)
     velocity = 0.03**2 * DT
-    wander = (math.radians(0.7) ** 2 + (0.03 * turn_rate) ** 2) * DT
+    wander = (math.radians(0.7) ** 2 + (0.01 * turn_rate) ** 2) * DT
     position = velocity * DT**2 / 3 + (0.025 * speed) ** 2 * DT + (3 * 0.02) ** 2
     expected = position, wander + 0.0015**2 * DT, velocity, 2e-4**2 * DT, 0.01**2 * DT, wander, 0
     assert_allclose(added[[P, ANGLE, V, RATE_BIAS, FORCE_BIAS, TILT, SCALE]], expected, rtol=1e-3)
@@ -145,46 +143,61 @@ def test_only_a_certain_coast_that_fits_the_pose_outvotes_another(to_pose, limit
     assert off_by(to_pose, limit).contradicts(off_by(1.0, 0.5)) == outvotes
 
 
-def test_a_probation_is_extended_once_while_an_alarm_is_near():
-    probation = Probation(stamp(0), 10**9, Pose(), None)
-    ends = [[probation.is_over(stamp(t), near) for t in (0.9, 1.0, 2.0)] for near in (False, True)]
-    assert ends == [[False, True, True], [False, False, True]]
+def test_the_update_is_the_textbooks_for_the_filter_and_for_each_coast():
+    random = np.random.default_rng(0)
+    root, H = random.normal(size=(SIZE, SIZE)), random.normal(size=(2, SIZE))
+    kalman, residual, variance = Kalman(root @ root.T, 0), np.array([1.0, -2.0]), np.array([3, 4.0])
+    kalman.P[1] *= 5
+    kalman.offsets[1] = before = random.normal(size=SIZE)
+    # In the information form, which the code does not use.
+    posteriors = [np.linalg.inv(np.linalg.inv(P) + H.T / variance @ H) for P in kalman.P[:2]]
+    moves = [
+        P @ H.T / variance @ r
+        for P, r in zip(posteriors, (residual, residual - H @ before), strict=True)
+    ]
+    correction = kalman.take(Measurement(residual, H, variance), coasts_too=True)
+    assert_allclose(kalman.P[:2], posteriors, atol=1e-6)
+    assert_allclose([correction, kalman.offsets[1] + correction - before], moves, atol=1e-6)
 
 
+@pytest.mark.parametrize("scale", [1.0, 0.7, 1.4])
 @pytest.mark.parametrize("level", [True, False])
-def test_the_transition_predicts_what_each_error_does(level):
+def test_the_transition_predicts_what_each_error_does(level, scale):
     """A coast is the filter before a correction, so it must move as an uncorrected filter does."""
     scene = scene_with(
-        position=lambda t: np.outer(np.maximum(t - 1.5, 0) ** 2, (2, -1, 1)),
-        attitude=lambda t: rpy(0, 0, 10 * np.maximum(t - 1.5, 0)),
+        position=lambda t: np.outer(np.maximum(t - 1.8, 0) ** 3, (4, -2, 2)),
+        attitude=lambda t: rpy(*np.outer((9, -6, 25), np.maximum(t - 1.5, 0) ** 2)),
     )
-    sensors, size = sensors_after(scene), 1e-5
-    for error in np.eye(18) * size:
+    sensors, size = sensors_after(scene), 1e-4
+    for index, error in enumerate(np.eye(SIZE) * size):
         plain, corrected = new_filter(sensors, level), new_filter(sensors, level)
         for filter in (plain, corrected):
+            filter.correct(np.eye(SIZE)[SCALE] * (scale - 1))
             filter.advance(stamp(START + DT))
         corrected.kalman.shift(error)
-        corrected._correct(error)
-        for filter in (plain, corrected):
-            filter.advance(stamp(START + 5 * DT))
+        corrected.correct(error)
+        for step in range(3, 13):
+            for filter in (plain, corrected):
+                filter.advance(stamp(START + step * DT / 2))
         (X, v, _), (_, v_corrected, _) = (f.expect(f.stamp).motion for f in (plain, corrected))
         difference = [*corrected.innovation(X), *np.subtract(v, v_corrected)]
         offset = corrected.kalman.offsets[1, :9]
-        assert_allclose(offset, difference, atol=0.12 * np.abs(offset).max())
+        assert np.abs(offset).max() > size / 20
+        assert_allclose(offset, difference, atol=0.12 * np.abs(offset).max(), err_msg=f"{index}")
 
 
 def test_only_the_clipped_part_of_an_innovation_moves_the_velocity():
-    covariance = np.eye(18) * 1e-4
+    covariance = np.eye(SIZE) * 1e-4
     covariance[P, V] = covariance[V, P] = 0.5e-4
     kalman, sigma = Kalman(covariance.copy(), 0), math.sqrt(2e-4)
-    correction = kalman.update(np.array([2.5 * sigma, 0, 0, 0, 0, 0]), 1e-4, 1e-4)
+    correction = kalman.take_pose(np.array([2.5 * sigma, 0, 0, 0, 0, 0]), np.full(6, 1e-4))
     assert_allclose(correction[[P, V]], (1.5 * sigma / 2 + sigma, 1.5 * sigma / 4))
     assert_allclose(kalman.variances[:2, P], (0.5e-4, 1e-4))
     # An outlier that stands alone is a step. A second one in a row is not.
     outlier = np.array([0.2, 0, 0, 0, 0, 0])
-    assert_allclose(kalman.update(outlier, 1e-4, 1e-4)[[P, V]], (0.2, 0))
+    assert_allclose(kalman.take_pose(outlier, np.full(6, 1e-4))[[P, V]], (0.2, 0))
     assert kalman.steps[1, 0] == pytest.approx(0.2)
-    assert kalman.update(outlier, 1e-4, 1e-4)[V] > 0
+    assert kalman.take_pose(outlier, np.full(6, 1e-4))[V] > 0
 
 
 @pytest.mark.parametrize(
@@ -198,7 +211,7 @@ def test_only_the_clipped_part_of_an_innovation_moves_the_velocity():
     ],
 )
 def test_the_jitter_is_bounded_and_is_not_learnt_from_steps_or_a_slide(distances, seconds, sigma):
-    jitter = Jitter(0)
+    jitter = Jitter(0.001, 0.04, 0.02, 0)
     for index in range(10 * seconds):
         jitter.learn((index + 1) * 10**8, (distances[index % len(distances)], 0, 0))
     assert jitter.sigma == pytest.approx(sigma, rel=0.25)

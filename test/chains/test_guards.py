@@ -113,7 +113,6 @@ def test_the_frame_carries_on(fault, alarms, aligned):
         ("freeze", USUAL, "frozen"),
         ("freeze", USUAL[1:], "frozen"),
         ("restart", USUAL[1:], "no IMU"),
-        ("jump", USUAL[1:], "no IMU"),
     ],
 )
 def test_it_is_lost_and_stays_silent(fault, topics, word):
@@ -126,9 +125,12 @@ def test_it_is_lost_and_stays_silent(fault, topics, word):
     assert (run.sent["ready"][-1], run.status().level) == (False, Level.ERROR)
 
 
-def test_a_spike_is_dropped_without_an_imu_too():
-    run = fly(FLIGHT, data_of(FLIGHT, "spike", topics=USUAL[1:]))
-    assert (kinds(run), worst_error(run, FLIGHT) < 0.1) == (["spike"], True)
+@pytest.mark.parametrize(
+    ("fault", "alarm", "within"), [("spike", "spike", 0.1), ("jump", "reset", 0.3)]
+)
+def test_a_spike_or_a_jump_is_taken_out_without_an_imu_too(fault, alarm, within):
+    run = fly(FLIGHT, data_of(FLIGHT, fault, topics=USUAL[1:]))
+    assert (kinds(run), worst_error(run, FLIGHT) < within) == ([alarm], True)
 
 
 @pytest.mark.parametrize("imu", [(), ("flight",)])
@@ -409,14 +411,14 @@ def test_a_slow_odometry_or_a_wrong_time_offset_is_named(rate, offset, words):
     assert not run.sent["odometry"]
 
 
-def test_a_frame_that_was_made_with_stamps_from_the_future_ends_when_they_are_set_right():
+def test_a_frame_that_was_made_with_stamps_from_the_future_carries_on_when_they_are_set_right():
     data = data_of(FLIGHT)
     data[ODOMETRY] = changed(
         data[ODOMETRY], lambda s: s._replace(stamp=s.stamp + 2 * 10**8), 0, 2.5
     )
     run = fly(FLIGHT, data)
-    assert (kinds(run), last_output(run) < 2.8) == (["lost"], True)
-    assert "stamps went back" in run.status().message
+    assert (run.events("lost"), last_output(run) > 13.9) == ([], True)
+    assert (np.diff([sample.stamp for sample in run.sent["odometry"]]) > 0).all()
 
 
 def test_stamps_out_of_order_are_named():
@@ -442,8 +444,9 @@ def shifted(messages, by, receipts=True):
 def test_a_clock_that_steps_in_flight(step):
     messages = list(in_order(data_of(FLIGHT)))
     before = [m for m in messages if seconds(m[1]) < 8]
-    run = Run(settings_for(FLIGHT), "alignment_node").feed_messages(before)
+    run = Run(settings_for(FLIGHT), "alignment_node", monotonic=True).feed_messages(before)
     run.sent.clear()
+    run.step_clock(step * 10**9)
     run.feed_messages(shifted(messages[len(before) :], step * 10**9))
     assert not run.events("lost", "reset")
     for output in ("odometry", "fast_odometry"):

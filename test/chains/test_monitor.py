@@ -181,27 +181,32 @@ def test_an_odometry_that_comes_back_turning_is_not_taken_back():
     assert last_pose(fly(scene, put(scene.streams(), 5, links.holes(0.4), links.each(turning)))) < 5
 
 
-def test_a_second_failure_soon_after_the_first_gets_a_longer_probation():
-    scene = cruise(duration=17)
-    wander = shifted(NORTH, lambda t: 1.2 * (ease(t, 0, 1.2) + ease(t, 5, 6.2)))
-    intervals = np.diff(fly(scene, put(scene.streams(), 5, wander)).track()[0])
-    first, second = intervals[intervals > 0.5]
-    assert second - first == pytest.approx(2, abs=0.3)
+@pytest.mark.parametrize(("distance", "back"), [(1.2, True), (4.0, False)])
+def test_an_odometry_that_wandered_off_never_moves_the_frame(distance, back):
+    """It is right again, but elsewhere. A near miss may be the coast's, and a far one ends M."""
+    scene = cruise(duration=14)
+    wander = shifted(NORTH, lambda t: distance * ease(t, 0, 1 + distance / 3))
+    run = fly(scene, put(scene.streams(), 5, wander), autopilot__feed="mavros")
+    assert (run.events("reset"), last_pose(run) > 13.8) == ([], back)
+    assert run.sent["odometry"][-1].pose.p[1] == pytest.approx(distance * back, abs=0.6)
+    assert seconds(run.sent[FEED][-1].stamp) > 13.8
 
 
-def test_after_a_third_failure_only_a_restart_brings_the_pose_back():
-    scene = cruise(duration=17)
-    wander = shifted(NORTH, lambda t: 1.2 * sum(ease(t, at, at + 1.2) for at in (0, 3.5, 9)))
-    data = put(scene.streams(), 5, wander)
-    assert last_pose(fly(scene, data)) < 15
-    assert last_pose(fly(scene, put(data, 15.3, restart(0.5, True)))) == pytest.approx(16.9)
+def test_a_slide_that_ends_when_the_coast_is_too_vague_to_show_it_needs_a_restart():
+    scene = cruise(duration=24)
+    data = put(scene.streams(), 5, shifted(NORTH, lambda t: min(t, 12)))
+    feeding = {"autopilot__feed": "mavros", "autopilot__coast_time": 0}
+    assert seconds(fly(scene, data, **feeding).sent[FEED][-1].stamp) < 6
+    run = fly(scene, put(data, 20, restart(0.5, True)), **feeding)
+    assert (seconds(run.sent[FEED][-1].stamp) > 23.8, last_pose(run) < 6) == (True, True)
 
 
-def test_an_odometry_that_stays_away_is_lost():
-    scene = cruise(duration=18)
+def test_the_frame_is_kept_for_an_odometry_that_stays_away():
+    scene = cruise(duration=48)
     data = scene.streams()
-    run = fly(scene, data | {ODOMETRY: without(data[ODOMETRY], 5)})
-    assert "away for too long" in run.events("lost")[0].detail
+    run = fly(scene, data | {ODOMETRY: without(data[ODOMETRY], 5, 45)})
+    assert (kinds(run), last_pose(run) > 47.8) == (["stale"], True)
+    assert worst_error(run, scene) < 0.01
 
 
 def test_a_parked_aircraft_keeps_its_frame_however_long_vins_is_away():

@@ -78,9 +78,9 @@ def test_after_a_latch_in_the_air_old_waypoints_wait_for_a_pause():
         restarted.streams()["/odometry"], 0, 17
     )
     data |= setpoints([*np.arange(2, 22, 0.1), 23.1], (1, 0, 0))
-    run = Run(scene.settings(autopilot__feed="mavros")).feed(part(data, 0, 18))
+    run = Run(scene.settings(autopilot__feed="mavros")).feed(part(data, 0, 16))
     run.relatch()
-    run.feed(part(data, 18, 22))
+    run.feed(part(data, 16, 22))
     assert run.sent["frame_count"] == [1, 2]
     assert run.sent_at[MAVROS_GOAL][-1] <= run.sent_at["frame_count"][-1]
     assert "plan anew" in run.status().message

@@ -10,7 +10,7 @@ from vins_mission_tf.offline.simulation import in_order
 
 
 class Run:
-    def __init__(self, settings, only=None):
+    def __init__(self, settings, only=None, monotonic=False):
         chains = [chain for chain in mission_chains(settings) if only in (None, chain.name)]
         self.host = ReplayHost(chains)
         self.chains = {chain.name: chain for chain in chains}
@@ -18,6 +18,10 @@ class Run:
         for port in self.host.outputs:
             self.host.listen(port, self._keeper(port.topic.removeprefix("/mission/")))
         self._receivers = defaultdict(list)
+        self.stepped = 0
+        """How far the computer's clock has stepped, which its monotonic clock has not."""
+        for chain in chains if monotonic else ():
+            chain.use_monotonic_clock(lambda: self.host.now - self.stepped)
         for port in self.host.inputs:
             self._receivers[port.topic].append(port.deliver)
 
@@ -33,6 +37,12 @@ class Run:
 
     def feed_messages(self, messages):
         self.host.run(messages, self._receivers)
+        return self
+
+    def step_clock(self, step):
+        """Time leaps between two messages, with no tick in between."""
+        self.stepped += step
+        self.host._tick(self.host.now + step)
         return self
 
     def events(self, *kinds):

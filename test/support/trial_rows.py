@@ -38,8 +38,12 @@ class Row(NamedTuple):
     says: str = ""
     never: str = ""
 
+    @property
+    def carries_on(self):
+        return self.silence is not None and "unaway" not in self.name + self.says
+
     def fly(self, seed, real=None):
-        trial = Trial(random.Random(f"{self.name}{seed}"), real)
+        trial = Trial(random.Random(f"{self.name}{seed}"), real, carries_on=self.carries_on)
         self.put(trial)
         return trial.run()
 

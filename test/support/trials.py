@@ -94,6 +94,8 @@ class Trial:
     """Seconds for which the inputs themselves are away or wrong."""
     clock_step: tuple = (0, 0)
     """The computer's, and how much later the autopilot's stamps follow it."""
+    carries_on: bool = False
+    """Whether the odometry is right, so that a coast in its place would be an error."""
     data: dict = field(default_factory=dict)
 
     def fly(self, manoeuvre=None, *arguments, after=7.0, at=None, level=None, motion="fly"):
@@ -199,13 +201,16 @@ class Outcome:
         counts = self._in_true_time(trial, "frame_count")
         # After a loss, `at_once` announces a new frame, which is not compared.
         end = next((time for time, _ in counts if time >= trial.start), trial.end)
-        self.angle_error = 0.0
+        self.angle_error, last_sent = 0.0, sent["odometry"][-1][1].stamp
         for name, messages in sent.items():
             slow = FEED if name == FEED else "odometry"
             last = run.sent[slow][before[slow] - 1]
             X_MW = last.pose @ healthy[last.stamp].inverse()
             samples = [s for time, s in messages if trial.start <= time < end]
             samples = [s for s in samples if s.stamp <= trial.healthy[-1][1].stamp]
+            if name == FEED and not trial.carries_on:
+                # After an alarm the feed holds our coast, which closed-loop flights judge.
+                samples = [s for s in samples if s.stamp in healthy and s.stamp <= last_sent]
             if not samples:
                 continue
             t, R = [(s.stamp - trial.start) / SECOND for s in samples], X_MW.R.matrix()

@@ -37,6 +37,11 @@ class History(Generic[T]):
     def replace_last(self, item: T) -> None:
         self._items[-1] = self.last = item
 
+    def forget_after(self, stamp: int) -> None:
+        kept = bisect_right(self._stamps, stamp)
+        del self._stamps[kept:], self._items[kept:]
+        self.last = self._items[-1] if kept else None
+
     def clear(self) -> None:
         self._stamps.clear()
         self._items.clear()

@@ -2,6 +2,7 @@
 
 import math
 
+from .pose import Pose
 from .rotation import Rotation, wrap
 from .vector import Vector
 
@@ -49,3 +50,9 @@ def north_from_level(heading: float) -> Rotation:
 def world_alignment(R_level: Rotation, R_WB: Rotation) -> Rotation:
     """`R_HW`, which levels VINS's world. Both arguments are the attitude at the same instant."""
     return R_level @ R_WB.inverse()
+
+
+def level_fit(X_FB: Pose, X_GB: Pose) -> Pose:
+    """`X_GF`, for two level frames, from the aircraft's pose in each."""
+    R_GF = Rotation.from_yaw((X_GB.R @ X_FB.R.inverse()).turn_about_z())
+    return Pose(X_GB.p, R_GF) @ Pose(X_FB.p).inverse()

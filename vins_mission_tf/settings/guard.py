@@ -27,6 +27,12 @@ class Guard:
     max_speed: float = parameter(
         40.0, number(1, 200, "m/s"), "Above this speed in m/s the odometry counts as a runaway."
     )
+    max_wind: float = parameter(
+        10.0,
+        number(1, 50, "m/s"),
+        "The largest change of wind to expect, in m/s. Beyond it, rotor drag stops the pose by "
+        "itself. Indoors, set 2.",
+    )
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from .declare import Declaration
 from .guard import CovarianceFloor, Guard
 from .pico import Pico
 from .setpoint import SetpointLimits
-from .witnesses import Barometer, Gnss
+from .witnesses import Backup, Barometer, Gnss
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Settings:
     flight_imu: sources.FlightImu = field(default_factory=sources.FlightImu)
     camera_imu: sources.CameraImu = field(default_factory=sources.CameraImu)
     mount: sources.Mount = field(default_factory=sources.Mount)
+    backup: Backup = field(default_factory=Backup)
     barometer: Barometer = field(default_factory=Barometer)
     gnss: Gnss = field(default_factory=Gnss)
     latch: mission.Latch = field(default_factory=mission.Latch)

@@ -64,6 +64,12 @@ class Vins:
         "Unset: the file's `td`, except on `imu_propagate`, `odomimu` and `poseimu`.",
         example=0.0,
     )
+    fixed_world: bool = parameter(
+        False,
+        boolean,
+        "True where the world never moves, as in a capture room. A jump is then another body, "
+        "and is waited out.",
+    )
     corrected_topic: str = parameter(
         "",
         topic_name,

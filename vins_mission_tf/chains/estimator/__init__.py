@@ -1,8 +1,9 @@
-"""Tests the odometry against the IMUs, and predicts. docs/monitor.md derives the filter."""
+"""Judges each odometry against the IMUs and the other witnesses. docs/monitor.md derives it."""
 
-from .faults import Doubt, Fault
-from .monitor import Monitor
-from .predictor import Motion, Predictor
-from .recovery import Source
+from .changeover import Choice
+from .estimator import Estimator
+from .hold import GAP, Doubt, Hold
+from .predictor import Predictor
+from .track import Track
 
-__all__ = ["Doubt", "Fault", "Monitor", "Motion", "Predictor", "Source"]
+__all__ = ["GAP", "Choice", "Doubt", "Estimator", "Hold", "Predictor", "Track"]

@@ -2,27 +2,36 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry import Array, Pose, Vector
-from ...geometry.vector import ZERO, sub
-from ...samples import SECOND
-from ..sensing import ImuFrontEnd
+from ...geometry.vector import sub, vector
+from ...samples import NEVER, SECOND, EventKind
+from ..sensing import MAX_GAP, ImuFrontEnd
 from ..sensing.sensors import Sensors
-from .faults import Doubt, Fault
-from .filter import Filter
-from .kalman import MEASURED, POSITION, VELOCITY
-from .model import ATTITUDE_GATE, COASTS, FILTER_PERIOD, GATE, MAX_ANGLE_STEP, MAX_BRIDGE_ERROR
+from . import model
+from .filter import Filter, Reference
+from .kalman import ATTITUDE, MEASURED, POSITION, VELOCITY
+from .model import ATTITUDE_GATE, FILTER_PERIOD, GATE, MAX_TILT_ERROR
 
 # A filter waits this long for an IMU that trails the odometry, and then goes on without it.
 MAX_WAIT = SECOND
 
-_SQUARED_GATES = np.array([GATE**2] * 3 + [ATTITUDE_GATE**2] * 3)
+SQUARED_GATES = np.array([GATE**2] * 3 + [ATTITUDE_GATE**2] * 3)
 # Multiplying by this sums six values into two: the position's and the attitude's.
 _SUM_HALVES = np.repeat(np.eye(2), 3, axis=0)
+
+
+class Observation(NamedTuple):
+    """A pose in O. `blur` is in m and rad. `step` is the part that is the odometry's correction."""
+
+    stamp: int
+    X_OB: Pose
+    blur: tuple[float, float] = (0.0, 0.0)
+    step: Array | None = None
 
 
 class PoseTest(NamedTuple):
@@ -35,6 +44,9 @@ class PoseTest(NamedTuple):
         """The test ratios of the position and of the attitude. Above 1, the pose fails."""
         return np.asarray((self.residual * self.residual / self.limits) @ _SUM_HALVES)
 
+    def of(self, row: int) -> "PoseTest":
+        return PoseTest(self.residual[row], self.limits[row])
+
     def contradicts(self, other: "PoseTest") -> bool:
         """Whether this coast fits the pose, and is certain enough to rule out the other coast."""
         to_pose = self.ratios().max()
@@ -43,170 +55,190 @@ class PoseTest(NamedTuple):
 
 
 class Alarm(NamedTuple):
-    doubt: Doubt
-    coast_start: int
+    """The odometry has failed since `start`, by `miss`: a distance, or an angle for a rotation."""
+
+    kind: EventKind
+    detail: str
+    start: int
+    miss: Vector
+    witness: str = ""
 
 
-class _Voter:
-    """A filter, the poses that wait for its IMU, and its last test against every coast."""
-
-    def __init__(self, filter: Filter, floors: Array) -> None:
-        self.filter, self._floors = filter, floors
-        self.pending: deque[tuple[int, Pose, Vector]] = deque()
-        self._tests = PoseTest(np.zeros((1 + COASTS, 6)), np.full((1 + COASTS, 6), np.inf))
-        self.ratios = self._tests.ratios()
-        self.ratio = 0.0
-
-    def test_next_pose(self) -> Pose:
-        """The filter takes the pose only if it passes."""
-        stamp, X_OB, step = self.pending.popleft()
-        filter, kalman = self.filter, self.filter.kalman
-        filter.advance(stamp)
-        if step != ZERO:
-            filter.step_by(step)
-        innovation = filter.innovation(X_OB)
-        limits = _SQUARED_GATES * kalman.variances[:, MEASURED] + self._floors
-        self._tests = PoseTest(innovation - kalman.offsets[:, MEASURED], limits)
-        self.ratios = ratios = self._tests.ratios()
-        if kalman.steps.any():
-            # Steps are measured without the IMU's noise, so their sum has a fixed limit.
-            steps = (kalman.steps**2).sum(axis=1) / (4 * self._floors[0])
-            ratios[:, 0] = np.maximum(ratios[:, 0], steps)
-        self.ratio = float(ratios.max())
-        if self.ratio <= 1:
-            filter.update(innovation)
-        return X_OB
-
-    def test_of(self, row: int) -> PoseTest:
-        return PoseTest(self._tests.residual[row], self._tests.limits[row])
+def difference(X_OB: Pose, expected: Pose) -> Array:
+    return np.array(sub(X_OB.p, expected.p) + (X_OB.R @ expected.R.inverse()).as_vector())
 
 
 class FilterBank:
-    def __init__(
-        self, sensors: Sensors, level: bool, max_step: float, stamp: int, X_OB: Pose
-    ) -> None:
+    def __init__(self, sensors: Sensors, level: bool, max_step: float, first: Observation) -> None:
         self._sensors, self._level = sensors, level
-        # However certain a coast is, a healthy odometry may step this far from it.
-        self._floors = np.array([max_step**2] * 3 + [(2 * MAX_ANGLE_STEP) ** 2] * 3)
-        self._voters: dict[ImuFrontEnd | None, _Voter] = {}
+        self.floors = np.array([max_step**2] * 3 + [MAX_TILT_ERROR**2] * 3)
+        """However certain a coast is, a healthy odometry may step this far from it."""
+        # Steps are measured without the IMU's noise, so their sums have fixed limits.
+        self._step_limits = np.array([(2 * max_step) ** 2] * 3 + [(2 * MAX_TILT_ERROR) ** 2] * 3)
+        self.filters: list[Filter] = []
+        self._pending: dict[Filter, deque[Observation]] = {}
+        self.ratios: dict[Filter, Array] = {}
+        """Of each filter's last test: a row for each coast, with the position's and attitude's."""
         self.outvoted: dict[ImuFrontEnd, int] = {}
         """When each IMU was last outvoted."""
-        self._start(sensors.imus[0] if sensors.imus else None, stamp, X_OB)
+        self.start(sensors.imus[0] if sensors.imus else None, first)
 
-    @property
-    def ratio(self) -> float:
-        """The worst test ratio of the last pose."""
-        return max(voter.ratio for voter in self._voters.values())
+    def start(self, imu: ImuFrontEnd | None, first: Observation) -> Filter:
+        """Gives that IMU a fresh filter."""
+        if old := self.filter_of(imu):
+            self.filters.remove(old)
+            del self._pending[old], self.ratios[old]
+        filter = Filter(imu, self._sensors, self._level, first.stamp, first.X_OB)
+        self.filters.append(filter)
+        self._pending[filter], self.ratios[filter] = deque(), np.zeros((1 + model.COASTS, 2))
+        return filter
 
-    def position_unknown(self) -> bool:
-        """Whether no filter knows the position well enough to carry the frame on."""
-        variances = (filter.kalman.variances[0, POSITION].mean() for filter in self.filters)
-        return bool(min(variances) > MAX_BRIDGE_ERROR**2)
-
-    def near_alarm(self) -> bool:
-        """Whether the position is over half-way to the gate."""
-        return any(voter.ratios[:, 0].max() > 0.5**2 for voter in self._voters.values())
+    def filter_of(self, imu: ImuFrontEnd | None) -> Filter | None:
+        return next((filter for filter in self.filters if filter.imu is imu), None)
 
     def most_certain(self) -> Filter:
         """The filter that knows the velocity best, of those that keep up with the poses."""
-        voters = self._voters.values()
-        return min(voters, key=lambda v: (len(v.pending), v.filter.velocity_variance)).filter
+        return min(self.filters, key=lambda f: (len(self._pending[f]), f.velocity_variance))
 
-    def filter_of(self, imu: ImuFrontEnd) -> Filter | None:
-        return self._voters[imu].filter if imu in self._voters else None
+    def ratio(self) -> float:
+        """The worst test ratio of the last pose."""
+        return max(float(ratios.max()) for ratios in self.ratios.values())
 
-    def unexplained_force(self) -> float:
-        return min((f.unexplained_force() for f in self.filters if f.predictor), default=0.0)
+    def position_ratio(self, since: int) -> float:
+        """The same for its position, against the coasts that were made from then on."""
+        return max(
+            float(ratios[np.array(filter.kalman.starts) >= since, 0].max(initial=0.0))
+            for filter, ratios in self.ratios.items()
+        )
 
-    def smallest_runaway(self) -> float:
-        """The steady acceleration, in m/s², that would just fail against some coast now."""
-        sizes = []
-        for filter in self.filters:
-            ages_s = np.maximum(filter.stamp - np.array(filter.kalman.starts[1:]), 1) / SECOND
-            variances = filter.kalman.variances[1:, POSITION].max(axis=1)
-            sizes.append((2 * np.sqrt(GATE**2 * variances + self._floors[0]) / ages_s**2).min())
-        return float(min(sizes))
+    def position_variance(self) -> float:
+        return min(float(f.kalman.variances[0, POSITION].mean()) for f in self.filters)
 
-    def add(self, stamp: int, X_OB: Pose, step: Vector) -> None:
-        """`step` is the part of the pose's motion that is known to be the odometry's correction."""
-        for voter in self._voters.values():
-            voter.pending.append((stamp, X_OB, step))
+    def add(self, observation: Observation) -> None:
+        for pending in self._pending.values():
+            pending.append(observation)
         for imu in self._sensors.imus:
-            if imu.trusted and imu not in self._voters:
-                self._start(imu, stamp, X_OB)
+            if imu.trusted and not self.filter_of(imu):
+                self.start(imu, observation)
 
-    def follow(self, now: int, on_probation: bool) -> Alarm | None:
-        """Tests and takes the poses whose stamps the IMUs have reached.
-
-        On probation, no IMU is outvoted: the other may have learnt the fault as it was taken back.
-        """
-        for voter in list(self._voters.values()):
-            pending = voter.pending
-            while pending and self._reach(voter.filter, pending[-1][0], now) >= pending[0][0]:
-                X_OB = voter.test_next_pose()
-                others = (v for v in self._voters.values() if v is not voter and not on_probation)
-                if voter.ratio > 1 and (alarm := self._vote(voter, others, X_OB)):
+    def follow(self, now: int, may_outvote: bool) -> Alarm | None:
+        """Tests and takes the poses whose stamps the IMUs have reached."""
+        for filter, pending in list(self._pending.items()):
+            while pending and self._reach(filter, pending[-1].stamp, now) >= pending[0].stamp:
+                observation = pending.popleft()
+                filter.advance(observation.stamp)
+                if observation.step is not None:
+                    filter.move(observation.step)
+                    filter.kalman.steps[1:] += observation.step
+                test = self.test(filter, observation)
+                if not self._fails(filter, test):
+                    filter.take_pose(test.residual[0], observation.blur)
+                elif alarm := self._vote(filter, test, observation, may_outvote):
                     return alarm
         return None
 
+    def look_ahead(self, may_outvote: bool) -> Alarm | None:
+        """While every IMU trails by several poses, the newest is tested on an extrapolation."""
+        filter = self.most_certain()
+        pending, last = self._pending[filter], filter.imu and filter.imu.track.last
+        if len(pending) < 2 or not last or any(one.step is not None for one in pending):
+            return None
+        for observation in reversed(pending):
+            if observation.stamp + filter.lag - last.stamp <= MAX_GAP:
+                test = self.test(filter, observation)
+                failed = self._fails(filter, test)
+                return self._vote(filter, test, observation, may_outvote) if failed else None
+        return None
+
+    def test(self, filter: Filter, observation: Observation) -> PoseTest:
+        """Against the filter and each of its coasts, carried to the pose's stamp."""
+        stamp, X_OB, (distance, angle), _ = observation
+        kalman, noise = filter.kalman, [distance**2] * 3 + [angle**2 + filter.tremor.sigma**2] * 3
+        offsets, variances = kalman.offsets[:, MEASURED], kalman.variances[:, MEASURED] + noise
+        if stamp == filter.stamp:
+            residual = filter.innovation(X_OB) - offsets
+        else:
+            dt, (motion, velocity, turn) = (stamp - filter.stamp) / SECOND, filter.expect(stamp)
+            residual = difference(X_OB, motion.X) - offsets
+            residual[:, POSITION] -= kalman.offsets[:, VELOCITY] * dt
+            carried = np.sqrt(kalman.variances[:, VELOCITY]) * abs(dt)
+            unseen = (velocity - filter.velocity_variance) * dt * dt / 3
+            variances[:, POSITION] = (np.sqrt(variances[:, POSITION]) + carried) ** 2 + unseen
+            variances[:, ATTITUDE] += turn
+        return PoseTest(residual, SQUARED_GATES * variances + self.floors)
+
     def fall_back(self, coast_start: int) -> None:
         """Every filter undoes the poses from then on."""
-        for voter in self._voters.values():
-            voter.pending.clear()
-            voter.filter.fall_back(coast_start)
+        for filter, pending in self._pending.items():
+            pending.clear()
+            filter.correct(filter.kalman.fall_back(coast_start))
 
-    def coast(self, stamp: int, now: int) -> None:
-        """Moves every filter on without poses, as far towards `stamp` as its IMU allows."""
-        for voter in self._voters.values():
-            voter.pending.clear()
-            filter = voter.filter
+    def coast(self, stamp: int, now: int, guide: Callable[[int], Reference | None]) -> bool:
+        """Moves each filter as far towards `stamp` as its IMU allows. True if it was guided."""
+        guided = False
+        for filter, pending in self._pending.items():
+            pending.clear()
             if (reach := self._reach(filter, stamp, now)) - filter.stamp > FILTER_PERIOD // 2:
-                filter.advance(reach)
+                filter.advance(reach, coasting=True)
+                if reference := guide(reach):
+                    filter.take_reference(reference)
+                    guided = True
+        return guided
 
-    def judge(self, stamp: int, X_OB: Pose) -> tuple[Filter, PoseTest]:
-        """While all coast: the most certain filter that is not outvoted, and its test of a pose."""
-        tests = []
+    def note_rest(self) -> None:
         for filter in self.filters:
-            (p, R), variances = filter.expect(stamp).motion.X, filter.kalman.variances[0, MEASURED]
-            residual = np.array(sub(X_OB.p, p) + (X_OB.R @ R.inverse()).as_vector())
-            tests.append((filter, PoseTest(residual, _SQUARED_GATES * variances + self._floors)))
-        standing = [
-            (f, test) for f, test in tests if not any(t.contradicts(test) for _, t in tests)
-        ]
-        return min(standing or tests, key=lambda pair: pair[0].kalman.variances[0, VELOCITY].max())
+            filter.jitter.settle(2 * model.MIN_JITTER)
 
-    def _vote(self, voter: _Voter, others: Iterable[_Voter], X_OB: Pose) -> Alarm | None:
+    def judge(self, observation: Observation) -> Filter:
+        """While all coast: the most certain filter that the others do not outvote."""
+        tests = {filter: self.test(filter, observation).of(0) for filter in self.filters}
+        standing = [f for f in tests if not any(t.contradicts(tests[f]) for t in tests.values())]
+        return min(standing or tests, key=lambda f: f.kalman.variances[0, VELOCITY].max())
+
+    def _fails(self, filter: Filter, test: PoseTest) -> bool:
+        ratios, steps = test.ratios(), filter.kalman.steps
+        if steps.any():
+            ratios = np.maximum(ratios, PoseTest(steps, self._step_limits).ratios())
+        self.ratios[filter] = ratios
+        return bool(ratios.max() > 1)
+
+    def _vote(
+        self, filter: Filter, tests: PoseTest, observation: Observation, may_outvote: bool
+    ) -> Alarm | None:
         """A failed test stands unless another IMU contradicts it. Then its filter starts anew."""
-        row, in_attitude = divmod(int(voter.ratios.argmax()), 2)
-        filter, test = voter.filter, voter.test_of(row)
-        start = filter.kalman.starts[row] if row else filter.stamp - FILTER_PERIOD
-        same_age = (other.test_of(other.filter.kalman.coast_from(start)) for other in others)
+        ratios, starts = self.ratios[filter], filter.kalman.starts
+        # Of the coasts that show the fault, the youngest is the sharpest.
+        failed = np.flatnonzero(ratios.max(axis=1) > 1).tolist()
+        row = max(failed, key=lambda row: starts[row] if row else NEVER)
+        in_attitude = int(ratios[row].argmax())
+        test = tests.of(row)
+        start = starts[row] if row else filter.stamp - FILTER_PERIOD
+        others = (other for other in self.filters if other is not filter and may_outvote)
+        same_age = (self.test(f, observation).of(f.kalman.coast_from(start)) for f in others)
         if filter.imu and any(other.contradicts(test) for other in same_age):
-            self.outvoted[filter.imu] = filter.stamp
-            voter.pending.clear()
-            self._start(filter.imu, filter.stamp, X_OB)
+            self.outvoted[filter.imu] = observation.stamp
+            self._pending[filter].clear()
+            self.start(filter.imu, observation)
             return None
-        size = math.hypot(*test.residual.reshape(2, 3)[in_attitude])
+        miss = vector(test.residual.reshape(2, 3)[in_attitude])
+        size = math.hypot(*miss)
         if in_attitude:
             detail = f"the odometry and the gyro disagree by {math.degrees(size):.0f}°"
-            return Alarm(Doubt(Fault.ROTATION, f"{detail}; check the yaw of mount.rpy_deg"), start)
+            return Alarm(
+                EventKind.ROTATION, f"{detail}; check the yaw of mount.rpy_deg", start, miss
+            )
         reference = (
             f"the path that {filter.imu.spec.topic} measured"
             if filter.imu and filter.predictor
             else "any path that an aircraft could fly"
         )
-        age_s = (filter.stamp - start) / SECOND
+        age_s = (observation.stamp - start) / SECOND
         detail = f"the odometry has strayed {size:.2f} m in {age_s:.1f} s from {reference}"
-        return Alarm(Doubt(Fault.RUNAWAY, detail), start)
+        return Alarm(EventKind.RUNAWAY, detail, start, miss)
 
     def _reach(self, filter: Filter, stamp: int, now: int) -> int:
         """How far towards `stamp` a filter can go now."""
         imu = filter.imu
         if not (imu and imu.track.last and imu.works(now)):
             return stamp
-        return min(stamp, max(imu.track.last.stamp, stamp - MAX_WAIT))
-
-    def _start(self, imu: ImuFrontEnd | None, stamp: int, X_OB: Pose) -> None:
-        filter = Filter(imu, self._sensors, self._level, stamp, X_OB)
-        self._voters[imu] = _Voter(filter, self._floors)
-        self.filters = [voter.filter for voter in self._voters.values()]
+        return min(stamp, max(imu.track.last.stamp - filter.lag, stamp - MAX_WAIT))

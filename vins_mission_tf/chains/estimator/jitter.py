@@ -4,13 +4,16 @@ import math
 
 from ...geometry import Vector
 from ...geometry.vector import ZERO, norm
-from .model import MAX_JITTER, MIN_JITTER, SETTLING
+from ...samples import NEVER
+from .model import SETTLING
 
 
 class Jitter:
-    def __init__(self, stamp: int) -> None:
-        self.sigma = MAX_JITTER / 2
-        """In metres."""
+    """Of the position or of the attitude. It stays between two limits."""
+
+    def __init__(self, least: float, most: float, settling: float, stamp: int) -> None:
+        self._least, self._most, self._settling = least, most, settling
+        self.sigma = max(least, settling)
         self._settled_at, self._last = stamp + SETTLING, ZERO
 
     def learn(self, stamp: int, innovation: Vector) -> None:
@@ -21,10 +24,10 @@ class Jitter:
         distance = min(norm(innovation), math.dist(innovation, self._last))
         self._last = innovation
         sigma = self.sigma * (1.1 if distance > 2 * self.sigma else 1 / 1.2)
-        while_settling = MAX_JITTER / 2 * (self._settled_at - stamp) / SETTLING
-        self.sigma = min(max(sigma, MIN_JITTER, while_settling), MAX_JITTER)
+        while_settling = self._settling * (self._settled_at - stamp) / SETTLING
+        self.sigma = min(max(sigma, self._least, while_settling), self._most)
 
-    def note_rest(self, stamp: int) -> None:
-        """An estimator that starts at rest needs no time to settle."""
-        if self._settled_at > stamp:
-            self._settled_at, self.sigma = stamp, 2 * MIN_JITTER
+    def settle(self, sigma: float) -> None:
+        """An estimator that starts at rest, or that we have met before, needs no time for it."""
+        if self._settled_at != NEVER:
+            self._settled_at, self.sigma = NEVER, sigma

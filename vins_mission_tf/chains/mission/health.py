@@ -3,15 +3,15 @@
 from ...ports import StampedInput
 from ...samples import SECOND, EventKind, Level, Odometry, Status
 from ..chain import Chain
+from ..sensing.activity import Activity
 from ..sensing.lateness import Lateness
+from .keeper import Keeper
 from .latch import Latcher
 from .obstacles import COLLECTING, Cause, Obstacle
-from .state import Machine, State
+from .state import LONG_OUTAGE, Machine, State
 
 # Topics take a moment to be discovered.
 DISCOVERY_TIME = 2 * SECOND
-# An outage in a recording is a failure once it has lasted this long.
-LONG_OUTAGE = 2 * SECOND
 
 # The obstacles that will not mend by waiting.
 FAULTS = {
@@ -20,6 +20,7 @@ FAULTS = {
     Cause.LATE: EventKind.LATE,
     Cause.FROZEN: EventKind.FROZEN,
     Cause.RUNAWAY: EventKind.RUNAWAY,
+    Cause.UNSURE: EventKind.UNSURE,
 }
 
 
@@ -32,44 +33,33 @@ class Health:
         machine: Machine,
         odometry: StampedInput[Odometry],
         latcher: Latcher,
+        keeper: Keeper,
+        activity: Activity,
         lateness: Lateness,
     ) -> None:
         self._chain, self._machine, self._odometry = chain, machine, odometry
         self._latcher, self._lateness = latcher, lateness
-        self._obstacle: Obstacle | None = None
+        self._keeper, self._activity = keeper, activity
         self._worst_obstacle: Obstacle | None = None
-        self._first_failure = ""
-
-    def blocked_by(self, obstacle: Obstacle | None) -> None:
-        self._obstacle = obstacle
-        if obstacle and obstacle.cause in FAULTS:
-            self._worst_obstacle = obstacle
+        self._started = 0
 
     def waiting_for(self, now: int) -> Obstacle:
         if self._odometry.heard_within(SECOND + int(self._odometry.period), now):
-            return self._obstacle or COLLECTING
+            return self._keeper.obstacle or COLLECTING
         detail = self._odometry.silence(now)
         if not (self._odometry.accepted or self._odometry.trouble):
             detail += ". Monocular VINS and OpenVINS send nothing until the aircraft has been moved"
         return Obstacle(Cause.NO_ODOMETRY, detail)
 
-    def staleness(self, now: int) -> str:
-        if self._odometry.heard_within(SECOND // 5, now):
-            return "the odometry does not fit the aircraft's motion"
-        return self._odometry.silence(now)
-
-    def note_failure(self, now: int) -> None:
-        machine = self._machine
-        lasting = machine.state is State.DOUBTED and now - machine.since > LONG_OUTAGE
-        if not self._first_failure and (lasting or machine.state in (State.LOST, State.LATE)):
-            self._first_failure = f"{machine.kind}: {machine.reason}"
-
-    def log_obstacle(self, started: int, now: int) -> None:
-        """Call on each tick. It logs each new reason for having no frame."""
-        if self._machine.has_frame:
+    def tick(self, now: int) -> None:
+        """Logs each new reason for having no frame."""
+        machine, self._started = self._machine, self._started or now
+        if machine.has_frame:
             return
-        cause, detail = self.waiting_for(now)
-        discovering = cause is Cause.NO_ODOMETRY and abs(now - started) < DISCOVERY_TIME
+        cause, detail = obstacle = self.waiting_for(now)
+        if cause in FAULTS:
+            self._worst_obstacle = obstacle
+        discovering = cause is Cause.NO_ODOMETRY and abs(now - self._started) < DISCOVERY_TIME
         if not discovering and self._chain.is_news(cause, now):
             level = Level.ERROR if cause in FAULTS else Level.WARN
             self._chain.report(now, level, FAULTS.get(cause, EventKind.WAITING), detail)
@@ -99,8 +89,8 @@ class Health:
             return f"no latch: {(self._worst_obstacle or self.waiting_for(now)).detail}"
         machine = self._machine
         silent = machine.state is State.STALE and now - machine.since > LONG_OUTAGE
-        if silent and not self._latcher.resting:
-            return self._first_failure or self.staleness(now)
+        if silent and not self._activity.resting:
+            return machine.first_failure or machine.staleness(now)
         if machine.state is State.DOUBTED:
-            return self._first_failure or f"{machine.kind}: {machine.reason}"
-        return self._first_failure
+            return machine.first_failure or f"{machine.kind}: {machine.reason}"
+        return machine.first_failure

@@ -8,36 +8,40 @@ from ...ports import StampedInput
 from ...samples import SECOND, Odometry, StampedPose
 from ...settings import Rig, Settings
 from ..history import MAX_ATTITUDE_GAP
-from ..sensing.rest import MAX_SWAY, RestWindow, haste, sway, thinned
+from ..sensing.activity import Activity, Stillness
+from ..sensing.rest import MAX_SWAY, haste, sway, thinned
 from ..sensing.sensors import UNRELATED, Sensors, clock_problem
 from .levelling import Latch, Levelling
 from .obstacles import COLLECTING, Cause, Obstacle
 
 # A resting place is new beyond these.
 NEW_PLACE, NEW_HEADING = 0.05, math.radians(2)  # m, rad
-# A hover can pass the rest test for a second, but not for this long.
-LONG_REST = 4 * SECOND
 
 _ATTITUDE_BEHIND = Obstacle(Cause.COLLECTING, "waiting for the attitude to catch up")
+_FROZEN = Obstacle(
+    Cause.FROZEN, "frozen: the odometry repeats one pose while the IMU shakes; restart VINS"
+)
 _WAS_FLYING = Obstacle(
     Cause.WAS_FLYING, "the aircraft may still be flying; land it, or call mission/relatch"
 )
 
 
 class Latcher:
-    """Watches for rest, before the latch and after it."""
-
     def __init__(
-        self, settings: Settings, rig: Rig, sensors: Sensors, odometry: StampedInput[Odometry]
+        self,
+        settings: Settings,
+        rig: Rig,
+        sensors: Sensors,
+        odometry: StampedInput[Odometry],
+        activity: Activity,
     ) -> None:
         self._trigger, self._sensors, self._odometry = settings.latch.trigger, sensors, odometry
         self._levelling = Levelling(settings, rig, sensors)
-        self.window = RestWindow(settings.latch)
-        self.resting = self.ever_armed = self.requested = False
+        self._activity, self.window = activity, activity.window
+        self.ever_armed = self.requested = False
         self.was_flying = False
         """Whether an earlier process may have left the aircraft in the air."""
         self._in_motion_allowed = self._latched = self._provisional = False
-        self._motion = Obstacle(Cause.COLLECTING, "")
 
     def request(self, now: int, has_pose: bool) -> tuple[bool, str]:
         armed = self._sensors.arming.armed(now)
@@ -63,7 +67,7 @@ class Latcher:
 
     def done(self, now: int) -> None:
         """A frame made while disarmed and moving gives way to the next real rest."""
-        self._provisional = not self.resting and self._sensors.arming.armed(now) is False
+        self._provisional = not self._activity.resting and self._sensors.arming.armed(now) is False
         self.requested = self._in_motion_allowed = self.was_flying = False
         self._latched = True
 
@@ -79,57 +83,47 @@ class Latcher:
         self.ever_armed = False
         self.window.poses.clear()
 
-    def judge_rest(self, stamp: int, now: int) -> None:
-        """Sets `resting` from the window that ends at `stamp`."""
-        poses, port = self.window.ending_at(stamp), self._odometry
-        self.resting = False
-        if not poses:
-            self._motion = COLLECTING
-            if self.window.too_slow(port.period):
-                detail = (
-                    f"{port.topic} comes at {SECOND / port.period:.1f} Hz; it needs 5 Hz or more"
-                )
-                self._motion = Obstacle(Cause.LOW_RATE, detail)
-            return
-        tail = [pose for _, pose in poses[len(poses) // 2 :]]
-        if motion := self.window.motion(poses):
-            self._motion = Obstacle(Cause.MOVING, f"the aircraft is not at rest: it {motion}")
-        elif tail.count(tail[0]) == len(tail) and self._sensors.shaken(now):
-            detail = "frozen: the odometry repeats one pose while the IMU shakes; restart VINS"
-            self._motion = Obstacle(Cause.FROZEN, detail)
-        else:
-            self.resting = True
-        self._sensors.report_rest(stamp, self.resting)
+    def _unrest(self) -> Obstacle:
+        activity, port = self._activity, self._odometry
+        if activity.stillness is Stillness.MOVING:
+            return Obstacle(Cause.MOVING, f"the aircraft is not at rest: it {activity.motion}")
+        if activity.stillness is Stillness.FROZEN:
+            return _FROZEN
+        if self.window.too_slow(port.period):
+            detail = f"{port.topic} comes at {SECOND / port.period:.1f} Hz; it needs 5 Hz or more"
+            return Obstacle(Cause.LOW_RATE, detail)
+        return COLLECTING
 
     def wants_new(self, X_HB: Pose, now: int) -> bool:
         """Whether a healthy frame should give way to a new one. H is where it was latched."""
         if self.requested:
             return True
-        if not (self.resting and self._sensors.arming.armed(now) is False):
+        if not (self._activity.resting and self._sensors.arming.armed(now) is False):
             return False
         moved = math.hypot(*X_HB.p) > NEW_PLACE or abs(X_HB.R.yaw()) > NEW_HEADING
         return self._provisional or (moved and self._trigger == "auto" and not self.ever_armed)
 
     def measure(self, unproven: Obstacle | None, now: int) -> Latch | Obstacle:
-        """The frame that could be made now. `unproven` bars an odometry while it moves."""
+        """The frame that could be made now. `unproven` is why the odometry is not followed."""
         if obstacle := self._missing_attitude(now):
             return obstacle
         port = self._sensors.attitude
         poses = self.window.ending_at(port.stamp if port.topic else self.window.newest)
-        if self.resting:
+        if self._activity.resting:
             if not poses or self.window.motion(poses):
                 return _ATTITUDE_BEHIND
-            return self._levelling.measure(thinned(poses), at_rest=True)
+            latch = self._levelling.measure(thinned(poses), at_rest=True)
+            return unproven if unproven and isinstance(latch, Latch) else latch
         moving, disarmed = (
-            self._motion.cause is Cause.MOVING,
+            self._activity.stillness is Stillness.MOVING,
             self._sensors.arming.armed(now) is False,
         )
-        if moving and self._anywhere:
+        if self._anywhere and self._unrest().cause in (Cause.MOVING, Cause.COLLECTING):
             return unproven or self.instant()
         if moving and disarmed and poses:
             latch = self._measure_rocking(thinned(poses), now)
         else:
-            latch = _WAS_FLYING if moving and self.was_flying else self._motion
+            latch = _WAS_FLYING if moving and self.was_flying else self._unrest()
         if isinstance(latch, Latch):
             return unproven or latch
         # A wrong mount also looks like a runaway, and a runaway also looks like motion.
@@ -143,7 +137,7 @@ class Latcher:
         rocks = sway([pose.R for _, pose in poses]) > MAX_SWAY
         if not rocks and self._sensors.still_since(poses[0].stamp, now):
             # No other sensor feels this motion, so it may be the odometry's drift.
-            return self._motion
+            return self._unrest()
         return self._levelling.measure(poses, at_rest=False)
 
     def instant(self) -> Latch | Obstacle:
@@ -165,7 +159,7 @@ class Latcher:
         if armed is None and arming.expected:
             reason = port.silence(now) if not port.heard_within(SECOND, now) else "not connected"
             return Obstacle(Cause.ARMING_UNKNOWN, f"not known to be disarmed: {reason}")
-        if armed is None and self.was_flying and not self.surely_landed(now):
+        if armed is None and self.was_flying and not self._activity.on_ground(now):
             return _WAS_FLYING
         automatic = armed is False if lost else self._trigger == "auto"
         if not (self.requested or automatic or self._provisional):
@@ -175,16 +169,6 @@ class Latcher:
     @property
     def _anywhere(self) -> bool:
         return self._in_motion_allowed or self._trigger == "at_once"
-
-    def surely_landed(self, now: int) -> bool:
-        """Even where nothing tells whether the aircraft is armed."""
-        armed = self._sensors.arming.armed(now)
-        if armed is not None or not self.resting:
-            return armed is False
-        if any(imu.block for imu in self._sensors.imus) and not self._sensors.shaken(now):
-            return True
-        poses = self.window.ending_at(self.window.newest, LONG_REST)
-        return bool(poses) and not self.window.motion(poses)
 
     def _missing_attitude(self, now: int) -> Obstacle | None:
         port = self._sensors.attitude

@@ -69,10 +69,10 @@ class Levelling:
         R_HW = world_alignment(R_AB.without_yaw(), R_WB)
         if self._gravity_aligned:
             witness = "VINS's level world"
-            error = R_HW.tilt() if attitudes else self._imu_error("flight_imu", R_WB, poses)
+            error = R_HW.tilt() if attitudes else self._imu_error(R_WB, poses, on_autopilot=True)
             R_HW = Rotation.from_yaw(R_HW.turn_about_z())
         else:
-            witness, error = "the camera's IMU", self._imu_error("camera_imu", R_AB, poses)
+            witness, error = "the camera's IMU", self._imu_error(R_AB, poses, on_autopilot=False)
         # In flight, the autopilot's own tilt may be off by as much again.
         if error is not None and error > self._max_mount_error * (2 if len(poses) == 1 else 1):
             detail = (
@@ -84,10 +84,12 @@ class Levelling:
         heading = heading_of(R_AB) if attitudes else None
         return Latch(poses[-1].stamp, X_HW, R_HW @ R_WB, heading, error)
 
-    def _imu_error(self, name: str, R: Rotation, poses: Sequence[StampedPose]) -> float | None:
+    def _imu_error(
+        self, R: Rotation, poses: Sequence[StampedPose], on_autopilot: bool
+    ) -> float | None:
         """The angle between an IMU's mean force and the attitude's up."""
         for imu in self._sensors.imus:
-            end = imu.track.at(poses[-1].stamp) if imu.spec.name == name else None
+            end = imu.track.at(poses[-1].stamp) if imu.spec.on_autopilot == on_autopilot else None
             average = end and imu.track.average(max(poses[0].stamp, end.run), end)
             if average and len(poses) > 1 and norm(average.force) > G / 20:
                 return angle_between(imu.spec.X_BI.R.apply(average.force), R.inverse().apply(UP))

@@ -20,8 +20,8 @@ class Cause(Enum):
     LATE = auto()
     FROZEN = auto()
     RUNAWAY = auto()
+    UNSURE = auto()
     UNPROVEN = auto()
-    RESUMING = auto()
 
 
 class Obstacle(NamedTuple):

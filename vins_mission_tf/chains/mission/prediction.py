@@ -5,9 +5,9 @@ from functools import partial
 from ...geometry import Pose, covariance
 from ...geometry.vector import ZERO
 from ...ports import Output
-from ...samples import SECOND, Odometry, nanoseconds
+from ...samples import NEVER, SECOND, Odometry, nanoseconds
 from ..chain import QUIET_TIME, Chain
-from ..estimator import Monitor, Predictor
+from ..estimator import Predictor, Track
 from ..estimator.model import FORCE_BIAS, MAX_ANGLE_STEP, MAX_BRIDGE_ERROR
 from ..sensing import ImuFrontEnd, Inertial
 from ..sensing.sensors import Sensors
@@ -31,14 +31,14 @@ class Prediction:
     def stop(self) -> None:
         self._basis = None
 
-    def choose_imu(self, monitor: Monitor | None, now: int) -> None:
+    def choose_imu(self, track: Track | None, now: int) -> None:
         """The flight controller's, unless it is silent, slow or outvoted."""
         imus, chosen = self._sensors.imus, None
-        if monitor and self._output.wanted():
-            outvoted = monitor.bank.outvoted
+        if track and self._output.wanted():
+            outvoted, stamp = track.bank.outvoted, track.follower.last.stamp
             chosen = min(
                 (imu for imu in imus if imu.works(now) and not imu.too_slow()),
-                key=lambda imu: monitor.stamp - outvoted.get(imu, 0) < QUIET_TIME,
+                key=lambda imu: stamp - outvoted.get(imu, NEVER) < QUIET_TIME,
                 default=None,
             )
         if chosen is not self._imu:
@@ -46,14 +46,14 @@ class Prediction:
             for imu in imus:
                 imu.wake_for(self._name, imu is chosen)
 
-    def restart(self, estimate: Estimate, monitor: Monitor, X_MO: Pose, now: int) -> None:
-        """From the pose that has just been published."""
-        predictor = self._imu and monitor.predictor(self._imu)
+    def restart(self, estimate: Estimate, track: Track, X_MT: Pose, now: int) -> None:
+        """From the pose that has just been published. T is that track's frame."""
+        predictor = self._imu and track.follower.predictor(self._imu)
         if self._twist_in_M and estimate.measured:
             in_M = covariance.carry(estimate.twist_covariance, estimate.X.R, estimate.X.R, ZERO)
             estimate = estimate._replace(twist_covariance=in_M)
         until = now + self._sensors.clock.offset + self._timeout
-        self._basis = (predictor.moved(X_MO), estimate, until) if predictor else None
+        self._basis = (predictor.moved(X_MT), estimate, until) if predictor else None
 
     def _on_sample(self, imu: ImuFrontEnd, state: Inertial, now: int) -> None:
         if imu is not self._imu or self._basis is None or state.stamp <= self._published:

@@ -1,50 +1,38 @@
 """What is amiss, but does not stop the pose."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
-from ...geometry import Pose
 from ...geometry.conventions import heads_north
 from ...ports import StampedInput
-from ...samples import SECOND, Odometry
+from ...samples import SECOND
 from ...settings.mission import OriginAxes
 from ..chain import QUIET_TIME
-from ..estimator import Monitor
+from ..estimator import Estimator
 from ..sensing import MAX_GAP
-from ..sensing.lateness import Lateness
+from ..sensing.activity import Activity
+from ..sensing.odometry import OdometrySource
 from ..sensing.sensors import Sensors
 from .frames import Frames
-from .latch import Latcher
 from .levelling import Latch
 
 # Further than this from the origin, a resting aircraft has probably been carried to its pad.
 AWAY_FROM_ORIGIN = 0.3  # m
-# A monitor that would pass the usual runaway is nearly blind.
-BLIND_RUNAWAY = 2.0  # m/s²
-MAX_SCALE_ERROR = 0.1
-
-
-def smallest_runaway(monitor: Monitor) -> float | None:
-    """In m/s². None until the monitor has followed the odometry for long enough to settle."""
-    settled = not monitor.doubt and monitor.stamp - monitor.followed_since > QUIET_TIME // 2
-    return monitor.bank.smallest_runaway() if settled else None
 
 
 class Warnings:
-    """Reads the chain's parts, and changes none. `others` gives the parts' own warnings."""
+    """Of the inputs and of the frame. Reads the chain's parts, and changes none."""
 
     def __init__(
         self,
-        odometry: StampedInput[Odometry],
+        source: OdometrySource,
         sensors: Sensors,
-        latcher: Latcher,
-        lateness: Lateness,
+        activity: Activity,
+        estimator: Estimator,
         frames: Frames,
-        others: Callable[[int], dict[str, str]],
     ) -> None:
-        self._odometry, self._sensors, self._latcher = odometry, sensors, latcher
-        self._lateness, self._frames, self._others = lateness, frames, others
+        self._odometry, self._lateness, self._sensors = source.input, source.lateness, sensors
+        self._activity, self._estimator, self._frames = activity, estimator, frames
         self._north = ""
 
     def note_latch(self, latch: Latch, axes: OriginAxes) -> None:
@@ -55,12 +43,9 @@ class Warnings:
                 "a compass; if it has none, use origin.yaw_deg"
             )
 
-    def current(self, monitor: Monitor | None, now: int) -> dict[str, str]:
-        """By cause."""
-        warnings = self._of_inputs(now) | self._others(now) | {"north": self._north}
-        if monitor and self._frames.X_MO and not monitor.doubt:
-            warnings |= self._of_monitor(monitor, self._frames.X_MO, now)
-        return {cause: text for cause, text in warnings.items() if text}
+    def current(self, now: int) -> dict[str, str]:
+        """By cause. Some may be empty."""
+        return self._of_inputs(now) | {"north": self._north, "away": self._of_place(now)}
 
     def _of_inputs(self, now: int) -> dict[str, str]:
         sensors = self._sensors
@@ -68,6 +53,9 @@ class Warnings:
         for port in sensors.prompt_inputs:
             if port.accepted and not port.heard_within(SECOND, now):
                 warnings[port.name] = port.silence(now)
+        for witness in (sensors.barometer.input, sensors.gnss.fixes):
+            if witness.topic and not (witness.optional or witness.heard_within(3 * SECOND, now)):
+                warnings[witness.name] = witness.silence(now)
         for imu in sensors.imus:
             warnings[imu.spec.name] = imu.problem.text if imu.problem else imu.too_slow()
             if imu.works(now) and (lag := self._lateness.lag_of(imu.input)) > MAX_GAP // 2:
@@ -91,29 +79,15 @@ class Warnings:
             if step and steady - step.time < QUIET_TIME
         }
 
-    def _of_monitor(self, monitor: Monitor, X_MO: Pose, now: int) -> dict[str, str]:
-        distance = math.dist(X_MO.apply(monitor.motion.X.p), self._frames.mission.X_MH.p)
-        warnings, topic = {}, self._odometry.topic
+    def _of_place(self, now: int) -> str:
+        choice, X_MO = self._estimator.choice, self._frames.X_MO
         # A steady hover can pass for rest.
-        landed = self._latcher.resting and not self._sensors.arming.armed(now)
-        if landed and distance > AWAY_FROM_ORIGIN:
-            warnings["away"] = (
-                f"resting {distance:.2f} m away from the origin; "
-                "call mission/relatch if this is the take-off point"
-            )
-        if self._odometry.publishers > 1 or monitor.stamp - monitor.second_source < QUIET_TIME:
-            warnings["publishers"] = f"two publishers seem to share {topic}; stop one of them"
-        for imu, stamp in monitor.bank.outvoted.items():
-            if monitor.stamp - stamp < QUIET_TIME:
-                warnings[f"{imu.spec.name} outvoted"] = (
-                    f"{imu.spec.topic} is outvoted: the odometry and the other IMU agree against it"
-                )
-        if (best := monitor.bank.most_certain()).least_scale_error() > MAX_SCALE_ERROR:
-            warnings["scale"] = f"the odometry's scale is {best.scale:.2f}; check its calibration"
-        judged = any(imu.works(now) for imu in self._sensors.imus)
-        if judged and (size := smallest_runaway(monitor) or 0.0) > BLIND_RUNAWAY:
-            warnings["blind"] = (
-                f"the monitor is nearly blind: a runaway under {size:.1f} m/s² would pass; "
-                "check the IMU's link and vibration"
-            )
-        return warnings
+        if not (choice and X_MO and self._activity.resting) or self._sensors.arming.armed(now):
+            return ""
+        distance = math.dist(X_MO.apply(choice.X_OB.p), self._frames.mission.X_MH.p)
+        if distance <= AWAY_FROM_ORIGIN:
+            return ""
+        return (
+            f"resting {distance:.2f} m away from the origin; "
+            "call mission/relatch if this is the take-off point"
+        )

@@ -76,12 +76,14 @@ class ImuFrontEnd:
         """Of the last sample that was clipped."""
         self.block: Average | None = None
         """The last block's readings."""
-        self.vibration = 0.0
-        """The accelerometer's usual noise of the last two seconds, in m/s/√s."""
+        self.vibration = self.rate_vibration = 0.0
+        """The usual noises of the last two seconds, in m/s/√s and rad/√s."""
+        self.force_sum, self.samples = ZERO, 0
+        """Of all readings so far, which gives a mean that turns with the IMU."""
         self._force_clips = ClipDetector(MIN_FORCE_RANGE, FORCE_RANGES)
         self._rate_clips = ClipDetector(MIN_RATE_RANGE, RATE_RANGES)
         self._waiting_for_it: set[str] = set()
-        self._noises: deque[float] = deque([0.0], maxlen=2 * WINDOW // BLOCK)
+        self._noises: deque[tuple[float, float]] = deque([(0.0, 0.0)], maxlen=2 * WINDOW // BLOCK)
         self._reviewed = self._learnt = self._still_since = 0
         self._still = Average(ZERO, ZERO, 0.0, 0.0, 0.0)
         """The first block of the present stretch without movement."""
@@ -106,6 +108,7 @@ class ImuFrontEnd:
     def _on_sample(self, sample: Imu, now: int) -> None:
         stamp, rate, force = sample
         state = self.track.add(stamp, sub(rate, self.rate_bias), force)
+        self.force_sum, self.samples = add(self.force_sum, force), self.samples + 1
         gyro_clips = math.hypot(*rate) > MIN_RATE_RANGE and self._rate_clips.clips(rate)
         if gyro_clips or (math.hypot(*force) > MIN_FORCE_RANGE and self._force_clips.clips(force)):
             state, self.clipped_stamp = self.track.mark_clipped(state, gyro_clips), stamp
@@ -163,8 +166,8 @@ class ImuFrontEnd:
         self.block = block = self.track.average(end - BLOCK, state)
         if block is None:
             return
-        self._noises.append(block.force_noise)
-        self.vibration = median(self._noises)
+        self._noises.append((block.force_noise, block.rate_noise))
+        self.vibration, self.rate_vibration = map(median, zip(*self._noises, strict=True))
         if not (unbroken and self._unmoved(block)):
             self._still_since = end if unbroken else end - BLOCK
             self._still = block._replace(rate=add(block.rate, self.rate_bias))

@@ -9,8 +9,8 @@ from ...geometry.rotation import mean_rotation
 from ...geometry.vector import mean, scale, sub
 from ...samples import SECOND, StampedPose, nanoseconds
 from ...settings.mission import Latch
-from ..estimator.model import RESTART_GAP
 from ..history import History
+from .odometry import RESTART_GAP
 
 # The position is smoothed by averaging it in this many parts of the window.
 BLOCKS = 5
@@ -56,8 +56,8 @@ def _velocity(a: StampedPose, b: StampedPose) -> Vector:
 class RestWindow:
     """The aircraft's recent poses in W."""
 
-    def __init__(self, settings: Latch) -> None:
-        self.poses: History[StampedPose] = History()
+    def __init__(self, settings: Latch, poses: History[StampedPose]) -> None:
+        self.poses = poses
         self._length = nanoseconds(settings.window)
         self._max_drift = settings.max_drift
 

@@ -5,13 +5,16 @@ from typing import Any
 
 from ...clocks import ComputerClock
 from ...ports import Delivery, Input, Output, StampedInput
-from ...samples import SECOND, Arming, Attitude, MissionFrame
+from ...samples import SECOND, Arming, Attitude, Landed, MissionFrame
 from ...settings import Rig, Settings
 from ...settings.link import AutopilotLink
+from ...settings.odometry import witness_topics
 from ..history import History
 from . import MAX_GAP, ImuFrontEnd, RestReport, imu_specs
 from .autopilot_input import autopilot_input
+from .barometer import Barometer
 from .front_end import MAX_TURN_AT_REST
+from .gnss import GnssReceiver
 
 FRAME_TOPIC = "mission/frame"
 # Autopilots report their arming once a second.
@@ -33,7 +36,7 @@ def attitude_input(
 
 
 class ArmedState:
-    """Whether the aircraft is armed, as far as `autopilot.armed_topic` tells."""
+    """Whether the aircraft is armed, as far as `autopilot.armed_topic` tells, and landed."""
 
     def __init__(self, settings: Settings) -> None:
         topic = AutopilotLink.from_settings(settings).armed_topic
@@ -46,7 +49,15 @@ class ArmedState:
             required=self._named and bool(settings.vins.topic),
             delivery=Delivery.LATCHED,
         )
-        self._last = Arming(None, periodic=False)
+        self.landed_input = Input(
+            "the landed flag",
+            witness_topics(settings).landed,
+            Landed,
+            self._on_landed,
+            urgent=False,
+            optional=True,
+        )
+        self._last, self._landed = Arming(None, periodic=False), False
 
     @property
     def expected(self) -> bool:
@@ -55,6 +66,12 @@ class ArmedState:
 
     def _on_arming(self, arming: Arming, now: int) -> None:
         self._last = arming
+
+    def _on_landed(self, flag: Landed, now: int) -> None:
+        self._landed = bool(flag.landed)
+
+    def landed(self, now: int) -> bool:
+        return self._landed and self.landed_input.heard_within(ARMING_EXPIRY, now)
 
     def armed(self, now: int) -> bool | None:
         """None where unknown. "Armed" never expires, because silence must not free the frame."""
@@ -71,6 +88,8 @@ class Sensors:
         self.arming = ArmedState(settings)
         self.attitudes: History[Attitude] = History()
         self.attitude = attitude_input(settings, self._on_attitude, self.clock)
+        self.barometer = Barometer(settings, self.clock)
+        self.gnss = GnssReceiver(settings, self.clock)
         self.attitude_listeners: list[Callable[[Attitude, int], None]] = []
         self.reboots = 0
         """How often the autopilot seems to have restarted."""
@@ -86,6 +105,21 @@ class Sensors:
     def prompt_inputs(self) -> list[StampedInput[Any]]:
         """These arrive as soon as they are measured."""
         return [*(imu.input for imu in self.imus), self.attitude]
+
+    @property
+    def inputs(self) -> list[Input[Any]]:
+        """All that the position chain reads, but for the odometry."""
+        arming = self.arming.input, self.arming.landed_input
+        return [*self.prompt_inputs, *arming, self.barometer.input, *self.gnss.inputs]
+
+    def newest_stamp(self, now: int) -> int:
+        """The present, on the clock of the stamps; 0 while no prompt input is heard."""
+        return max((p.stamp for p in self.prompt_inputs if p.heard_within(SECOND, now)), default=0)
+
+    def unheard_s(self, start: int, end: int) -> float:
+        """The seconds in a gap of an odometry for which no IMU was heard either."""
+        runs = [last.run for imu in self.imus if (last := imu.track.last)]
+        return max(min(min(runs, default=end), end) - start, 0) / SECOND
 
     def shaken(self, now: int) -> bool:
         """Whether an IMU feels motors, or other violent motion."""
@@ -108,7 +142,7 @@ class Sensors:
 
     def tick(self, now: int) -> None:
         steady = self.clock.steady(now)
-        flight_imu = (imu.input for imu in self.imus if imu.spec.name == "flight_imu")
+        flight_imu = (imu.input for imu in self.imus if imu.spec.on_autopilot)
         if not any(port.heard_within(SECOND, now) for port in flight_imu):
             self._autopilot_silent = steady
 

@@ -28,6 +28,8 @@ class ImuSpec:
     advice: str
     force_unit: float = 1.0
     """The topic's unit of acceleration, in m/s²."""
+    on_autopilot: bool = False
+    """Whether it is the flight controller's own, and comes over its link."""
 
     def plausible_input(
         self,
@@ -46,7 +48,7 @@ class ImuSpec:
                 port.reject("reading is beyond any IMU's range in m/s² and rad/s")
 
         key, clock = f"{self.name}.topic", clock or ComputerClock()
-        if self.name == "flight_imu":
+        if self.on_autopilot:
             options = {"axes": settings.flight_imu.axes}
             port = autopilot_input(settings, key, self.topic, Imu, sift, options, clock)
         else:
@@ -61,7 +63,9 @@ def imu_specs(settings: Settings, rig: Rig) -> list[ImuSpec]:
     specs = []
     if topic := settings.flight_imu.topic:
         advice = "flight_imu.axes and attitude.convention"
-        specs.append(ImuSpec("flight_imu", settings.resolve(topic), Pose(), advice))
+        specs.append(
+            ImuSpec("flight_imu", settings.resolve(topic), Pose(), advice, on_autopilot=True)
+        )
     if rig.X_BI:
         topic = settings.resolve(rig.camera_imu_topic)
         unit = G if settings.camera_imu.units == "g" else 1.0

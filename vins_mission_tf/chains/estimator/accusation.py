@@ -1,0 +1,42 @@
+"""What an odometry that has failed must disprove. A limit that merely widens never clears it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry import Array, Vector
+from ...geometry.vector import norm, scale
+from ...samples import SECOND, EventKind
+from .bank import Alarm
+from .fit import Misfit
+from .model import GATE
+
+# The field of `Misfit` that shows a fault. For all other kinds it is the velocity.
+_SHOWN_BY = {EventKind.ROTATION: "attitude", EventKind.FROZEN: "position"}
+
+
+class Accusation(NamedTuple):
+    """The largest that the fault has been along its direction, in m/s, rad or m."""
+
+    kind: EventKind
+    direction: Vector
+    size: float
+
+    @staticmethod
+    def of(alarm: Alarm, stamp: int) -> "Accusation":
+        size, age_s = norm(alarm.miss), max(stamp - alarm.start, SECOND) / SECOND
+        direction = scale(alarm.miss, 1 / (size or 1))
+        return Accusation(alarm.kind, direction, size if alarm.kind in _SHOWN_BY else size / age_s)
+
+    def seen_again(self, misfit: Misfit) -> "Accusation":
+        return self._replace(size=max(self.size, float(self._part(misfit) @ self.direction)))
+
+    def disproved(self, misfit: Misfit, sigmas: Misfit) -> bool:
+        """Whether most of it has gone, going by a coast that is still sharp enough to show it."""
+        left = abs(float(self._part(misfit) @ self.direction))
+        sigma = math.hypot(*(self._part(sigmas) * self.direction))
+        return self.size - left > max(left, (GATE - 1) * sigma)
+
+    def _part(self, misfit: Misfit) -> Array:
+        return np.asarray(getattr(misfit, _SHOWN_BY.get(self.kind, "velocity")))
