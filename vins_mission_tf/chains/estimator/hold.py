@@ -127,9 +127,8 @@ class Hold:
             return Comeback(worlds[:1], fit, True, bump)
         if not (found or self._is_far(fit, worlds[0]) or grounded):
             return None
-        vague = (GATE - 1) * math.sqrt(fit.judge.velocity_variance) > model.SEEN_ON_TRIAL
-        off = math.hypot(*misfit.velocity) > math.hypot(KNOWN_VELOCITY, fit.velocity_noise)
-        proven = grounded or not (self.has_failed or (vague and off))
+        off = math.hypot(*misfit.velocity) > math.hypot(model.SUSPECT_SPEED, fit.velocity_noise)
+        proven = grounded or not (self.has_failed or off)
         return Comeback(found or [world], fit, proven, bump)
 
     def blames_the_odometry(self, world: World, stamp: int) -> bool:

@@ -57,6 +57,6 @@ MAX_COAST_AGE = 20 * SECOND  # a witness needs this long for a runaway of 0.1 m/
 KNOWN_VELOCITY = 0.4  # m/s: a velocity that is known this well can test another
 MAX_BRIDGE_ERROR = 1.0  # m: the most uncertainty that one bridged gap may add to the frame
 TRIAL = SECOND  # long enough for a filter to see a 2 m/s² runaway
-SEEN_ON_TRIAL = 2.0  # m/s: what that runaway gains meanwhile; a sharper coast makes it needless
+SUSPECT_SPEED = 1.0  # m/s: half of what that runaway gains meanwhile; a smaller misfit needs none
 FIRST_TRIAL = 2 * SECOND  # a fresh filter knows neither its tilt nor its biases
 MAX_UNEXPLAINED_FORCE = 1.2  # m/s²: more than a bias and an autopilot's tilt explain together
