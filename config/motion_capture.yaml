@@ -6,6 +6,7 @@
       pose_of: sensor
       # Have the server stream with z up. If it streams y up, set false, and let `check` find the mount.
       gravity_aligned: true
+      fixed_world: true  # the room never moves, so a jump is a fault and not a new world
       # Poses are stamped on arrival, so they are late. `check` measures vins.time_offset.
     mount:
       # The rigid body's origin and axes, as the motion-capture software defines them.
