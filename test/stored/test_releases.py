@@ -2,6 +2,7 @@
 
 Each folder holds a release's parameter files, the rigs that it made of them, and its replay of
 `simulate --duration 1.3`. The bag is gzipped and the 5 MB report is left out.
+`recorder-N` holds a file of the flight recorder in format N, cut short by a kill.
 Never regenerate them.
 """
 
@@ -43,6 +44,13 @@ def test_a_parameter_file_means_what_it_meant(name):
 def test_each_kind_of_event_keeps_its_name():
     kinds = json.loads((Path(__file__).parent / "0.2.0/event_kinds.json").read_text())
     assert set(kinds) <= {kind.value for kind in EventKind}
+
+
+@pytest.mark.parametrize("file", sorted(Path(__file__).parent.glob("recorder-*/*.mcap")))
+def test_a_recorded_flight_is_replayed_with_nothing_else(file, tmp_path):
+    assert cli("replay", file, "--out", tmp_path).code == 0
+    assert summary(tmp_path)["frame"]["max_difference"] < 0.01
+    assert len(real.table(tmp_path / "odometry.csv")) > 20
 
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
