@@ -140,7 +140,10 @@ def test_the_pilot_is_told_when_the_pose_stops_and_returns():
     run = start().feed(data | {"/odometry": without(data["/odometry"], 3, 4)})
     ready, stopped, back = run.sent[TEXTS]
     assert (ready.detail, back.detail) == ("Pose is ready", "Pose is back")
-    assert (stopped.level, stopped.detail[:14]) == (Level.ERROR, "Pose stopped: ")
+    assert (stopped.level, stopped.detail[:39]) == (
+        Level.ERROR,
+        "Pose stopped: /odometry has been silent",
+    )
     assert 3 < seconds(stopped.stamp) < 3.6
 
 
@@ -250,9 +253,13 @@ def test_an_armed_aircrafts_rates_are_left_alone_until_it_disarms():
     run, asked, scene = start(), [], Scene(sensors=SCENE.sensors, duration=12)
     for client in run.chains["alignment_node"].clients:
         if client.service == "/mavros/set_message_interval":
-            client.ready, client.call = lambda: True, lambda *_: asked.append(run.host.now)
+            client.ready, client.call = (
+                lambda: True,
+                lambda fields, _: asked.append((run.host.now, *fields.values())),
+            )
     run.feed(scene.streams() | arming((0, True), (7, False)))
-    assert 7 < seconds(asked[0]) < 11
+    assert 7 < seconds(asked[0][0]) < 11
+    assert {row[1:] for row in asked} == {(32, 30), (29, 10), (24, 5), (245, 2)}
 
 
 def test_parameters_are_forgotten_when_the_autopilot_disconnects():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from support.autopilot import MAVROS_GOAL, arming, frames_of, local_poses, pose_of, setpoints
+from support.autopilot import MAVROS_GOAL, arming, frames_of, local_poses, setpoints
 from support.run import Run
 from support.scene import Scene, ease, held, move, part, ramp, rpy, seconds, stamp, without
 from vins_mission_tf.chains.autopilot.backlog import Backlog
@@ -363,14 +363,16 @@ def test_fast_flight_on_a_slow_stream_is_no_jump():
     assert not fly(scene, slow, autopilot__feed="none").events("autopilot_jump")
 
 
-def test_while_m_is_lost_each_setpoint_is_answered_with_the_hold():
-    scene = Scene(duration=4)
-    data = scene.streams() | setpoints([3, 3.1], (1, 0, 0)) | velocities([3.2], (1, 0, 0))
-    run = Run(scene.settings(autopilot__feed="mavros")).feed(part(data, 0, 2.99))
-    run.chains["alignment_node"]._frames.hold = Pose(*pose_of((4, 5, 6), rpy(9, 9, 30)))
-    run.feed(part(data, 2.99, 3.9))
-    assert_allclose(goals(run), [(4, 5, 6, 30)] * 2)
-    assert [(s.p, s.v) for s in run.sent[RAW]] == [((4, 5, 6), None)]
+def test_while_m_is_lost_each_setpoint_is_answered_with_a_hold_where_the_feed_resumed():
+    scene = Scene(position=move((3, 0, 1), 2, 9), duration=20)
+    restarted = Scene(**vars(scene) | {"world": (rpy(10, 50, 70), np.array((7, 2, 1)))})
+    data = local_poses(scene) | arming((0, False), (1.9, True))
+    data["/odometry"] = without(scene.streams()["/odometry"], 4) + without(
+        restarted.streams()["/odometry"], 0, 17
+    )
+    run = fly(scene, data | setpoints([19, 19.1], (9, 0, 0)) | velocities([19.2], (1, 0, 0)))
+    assert_allclose(goals(run), [(3, 0, 1, 0)] * 2, atol=0.01)
+    assert [s.v for s in run.sent[RAW]] == [None]
     assert counts(run).total() == 3
 
 

@@ -126,11 +126,10 @@ class Autopilot:
         return young and heads_north(heading_of(R_LB))
 
     def offer(self, estimate: Estimate, X_FO: Pose, velocity_limit: float, now: int) -> None:
-        """Takes a trusted pose in some frame F. Without a feed, F must be M."""
+        """Takes a pose in some frame F. One that is only fed, such as a coast's, is not in M."""
         frames, stamp = self._frames, estimate.stamp - self._sensors.clock.offset
-        if frames.X_MO:
-            X_MB = estimate.X if X_FO is frames.X_MO else frames.X_MO @ X_FO.inverse() @ estimate.X
-            self._setpoints.placing.note_pose(stamp, X_MB, now)
+        if X_FO is frames.X_MO:
+            self._setpoints.placing.note_pose(stamp, estimate.X, now)
         if self._feed:
             if frames.X_LO is None:
                 return

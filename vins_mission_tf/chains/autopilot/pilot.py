@@ -32,7 +32,8 @@ class Pilot:
         }
         news = [cause for cause in verdict.warnings if cause not in self._warned]
         if self._ready and not verdict.ready:
-            self._ready, level, text = False, Level.ERROR, f"Pose stopped: {verdict.reason}"
+            cause = verdict.reason.split(": ", 1)[-1]  # without the state's name
+            self._ready, level, text = False, Level.ERROR, f"Pose stopped: {cause}"
         elif self._busy_until - steady > (BURST - 2) * PERIOD:
             return  # The last place of a burst is kept for a stop.
         elif verdict.ready and not self._ready:
@@ -49,6 +50,6 @@ class Pilot:
 
 def _brief(text: str) -> str:
     """The first clause, in ASCII, cut between two words."""
-    text = text.partition(";")[0].replace("²", "2").replace("°", " deg")
+    text = text.partition(";")[0].replace(" the ", " ").replace("²", "2").replace("°", " deg")
     text = text.encode("ascii", "ignore").decode()
     return text if len(text) <= MAX_CHARACTERS else text[: MAX_CHARACTERS + 1].rpartition(" ")[0]

@@ -102,7 +102,7 @@ class Rates:
                     self._client.call(fields, lambda reply, now: None)
 
     def _find_streams(self) -> list[_Stream]:
-        """Only those that a parameter names, or leaves to the link."""
-        ports = {port.topic: port for port in self._chain.inputs if port.name.endswith("topic")}
+        """Only those that the chain reads."""
+        ports = {port.topic: port for port in self._chain.inputs}
         topics = {self._chain.settings.resolve(f"{self._root}/{leaf}"): leaf for leaf in NEEDS}
         return [_Stream(ports[t], NEEDS[leaf]) for t, leaf in topics.items() if t in ports]
