@@ -134,6 +134,14 @@ def test_replay_gives_the_verdict_of_check_in_a_pilots_words(tmp_path, suffix):
     assert found["problems"][0].startswith(judge(path)[1]["findings"][0]["detail"])
 
 
+def test_a_runaway_is_named_before_the_silence_that_follows_it(tmp_path):
+    log = with_vision(runaway)
+    assert judge(write(tmp_path, log.but(vision=without(log.vision, (11, 99)))))[0] == [
+        "odometry_fault",
+        "stalls",
+    ]
+
+
 def test_the_loggers_own_holes_are_not_the_visions(tmp_path):
     log, holes = flown(), ((5, 5.7), (8, 8.7), (11, 11.7))
     rows = {name: without(getattr(log, name), *holes) for name in ("imu", "estimate", "vision")}
@@ -210,7 +218,7 @@ REAL = {
 
 
 @needs_data
-@pytest.mark.parametrize("name", [name for name in REAL if "good" not in name])
+@pytest.mark.parametrize("name", REAL)
 def test_the_verdict_on_each_real_log(name):
     found, _ = judge(DATA / "logs" / name)
     assert next(iter(found), None) == REAL[name]

@@ -263,7 +263,7 @@ def test_a_real_flight_gives_the_figures_of_evo(tmp_path):
 
 
 @needs_data
-@pytest.mark.parametrize("run", ["skids"])
+@pytest.mark.parametrize("run", ["hops", "skids"])
 def test_vicons_own_export_is_matched_to_the_autopilots_log(tmp_path, run):
     log = DATA / f"logs/px4_capture_{run}.ulg"
     cli("replay", log, "--out", tmp_path, "--truth", log.with_suffix(".csv"))

@@ -17,6 +17,7 @@ ALARMS: dict[str, str] = {
     EventKind.ROTATION: "turned as the aircraft did not",
     EventKind.FROZEN: "froze",
     EventKind.DRIFT: "drifted",
+    EventKind.UNSURE: "said that it was lost",
 }
 OUTAGES: dict[str, str] = {EventKind.STALE: "fell silent", EventKind.LATE: "came too late"}
 

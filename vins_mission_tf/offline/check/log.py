@@ -23,7 +23,7 @@ from .check import damage, measured_mount, unexplained
 from .clocks import MAX_OFFSET_ERROR_S
 from .evidence import Evidence
 from .findings import Finding, Kind
-from .log_flight import SEE_REPORT, LoggedFlight
+from .log_flight import SEE_REPORT, STALL_S, LoggedFlight
 from .mounts import rpy_deg
 from .placement import Placement
 from .rehearsal import note_bound
@@ -36,7 +36,8 @@ from .verdict import Measured, Measurements, Verdict
 SOURCES = {"EKF2_EV_CTRL", "EKF2_GPS_CTRL", "EKF2_AID_MASK", "VISO_TYPE", "EK3_SRC1_POSXY"}
 DELAY = {"px4": "EKF2_EV_DELAY", "ardupilot": "VISO_DELAY_MS"}
 ON_ARRIVAL_S = 0.005  # poses that are this young on arrival were stamped then
-AFTER_HOLE_S = 0.5  # our guard may stumble for this long over a hole that only the log has
+# An alarm this soon after a hole in the log, or a stall of the link, may be due to that.
+AFTER_HOLE_S = 0.5
 
 
 def check_log(log: Log, recording: Recording, settings: Settings) -> Verdict:
@@ -134,9 +135,9 @@ class LogCheck:
     def conclude(self, watch: Watch) -> Verdict:
         verdict, flight = self._verdict, self._flight
         wrong = self._wrong_parameters()
-        # Stalls and wrong axes set off our alarms too, which then say nothing new.
-        explained = any(finding.kind is not Kind.TIME_OFFSET for finding in verdict.findings)
-        if flight.has_vision and not explained and (alarm := _alarm(watch, self.log)):
+        # Wrong axes set off our alarms too, which then say nothing new.
+        explained = {finding.kind for finding in verdict.findings} - {Kind.TIME_OFFSET, Kind.STALLS}
+        if flight.has_vision and not explained and (alarm := self._alarm(watch)):
             verdict.findings.insert(0, alarm)
         sources = [advice for name, advice in wrong.items() if name in SOURCES]
         fusion = list(flight.fusion_findings(". ".join(sources), set_up_for_vision=not sources))
@@ -163,20 +164,21 @@ class LogCheck:
         latency = None if offset_s is None else max(-offset_s, 0.0)
         return audit(self.log.parameters, self.settings, latency, bool(self.log.gnss)).wrong
 
+    def _is_after_a_hole(self, time_ns: int) -> bool:
+        t, holes, resumed = time_ns / SECOND, self.log.holes(), self._flight.stalls.sum(axis=1)
+        first, last = np.append(holes[:, 0], resumed - STALL_S / 2), np.append(holes[:, 1], resumed)
+        return bool(((first <= t) & (t <= last + AFTER_HOLE_S)).any())
 
-def _alarm(watch: Watch, log: Log) -> Finding | None:
-    """The autopilot had no guard, so a fault that ours would have bridged counts too."""
-    holes = log.holes()
-
-    def is_unseen(time_ns: int) -> bool:
-        t = time_ns / SECOND
-        return bool(((holes[:, 0] <= t) & (t <= holes[:, 1] + AFTER_HOLE_S)).any())
-
-    what = "vision" if watch.chain.settings.vins.topic == VISION else "autopilot's position"
-    if alarms := [alarm for alarm in watch.alarms_while_armed() if not is_unseen(alarm.stamp)]:
-        incidents = [Incident(alarm.stamp, f"the {what} {ALARMS[alarm.kind]}") for alarm in alarms]
-        detail = f"{watch.dated(incidents)}. Our guard would have caught it then"
-        return Finding(Kind.ODOMETRY_FAULT, detail, SEE_REPORT)
-    if problems := watch.coverage.problems(is_unseen):
-        return Finding(Kind.ODOMETRY_FAULT, f"with our guard: {problems[0]}", SEE_REPORT)
-    return None
+    def _alarm(self, watch: Watch) -> Finding | None:
+        """The autopilot had no guard, so a fault that ours would have bridged counts too."""
+        what = "vision" if self.settings.vins.topic == VISION else "autopilot's position"
+        if alarms := [
+            one for one in watch.alarms_while_armed() if not self._is_after_a_hole(one.stamp)
+        ]:
+            incidents = [Incident(one.stamp, f"the {what} {ALARMS[one.kind]}") for one in alarms]
+            detail = f"{watch.dated(incidents)}. Our guard would have caught it then"
+            return Finding(Kind.ODOMETRY_FAULT, detail, SEE_REPORT)
+        stalls = any(finding.kind is Kind.STALLS for finding in self._verdict.findings)
+        if not stalls and (problems := watch.coverage.problems(self._is_after_a_hole)):
+            return Finding(Kind.ODOMETRY_FAULT, f"with our guard: {problems[0]}", SEE_REPORT)
+        return None

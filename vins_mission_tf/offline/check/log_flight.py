@@ -56,7 +56,7 @@ class LoggedFlight:
         return bool(self._log.vision) or self.fused
 
     @cached_property
-    def _stalls(self) -> Array:
+    def stalls(self) -> Array:
         """Rows of start and length. The logger's own holes and the time disarmed do not count."""
         log = self._log
         if not log.vision:
@@ -91,7 +91,7 @@ class LoggedFlight:
         return float(len(usual) / usual.sum()) if self._log.every_pose and usual.sum() else None
 
     def link_findings(self) -> Iterator[Finding]:
-        if stalls := self._too_long(self._stalls):
+        if stalls := self._too_long(self.stalls):
             fix = "its source stopped, as ours does on a fault, or the link did, as Wi-Fi does"
             yield Finding(Kind.STALLS, f"the vision stopped reaching the autopilot {stalls}", fix)
         if self.rate_hz and self.rate_hz < (least := MIN_RATES_HZ[Source.ODOMETRY]):
@@ -165,7 +165,7 @@ class LoggedFlight:
         return float(np.nanpercentile(np.linalg.norm(later - now, axis=1), 95))
 
     def figures(self) -> dict[str, Any]:
-        log, lengths = self._log, self._stalls[:, 1]
+        log, lengths = self._log, self.stalls[:, 1]
         return {
             "autopilot": log.autopilot,
             "poses": len(log.vision),
