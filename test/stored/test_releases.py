@@ -93,7 +93,8 @@ def test_its_output_is_replaced_by_files_that_its_readers_can_read(tmp_path, rel
     cli("simulate", "--out", tmp_path / "in", "--duration", 1.3)
     assert replay(tmp_path / "in", old_output, "--truth", then / "trajectory.tum").code == 0
     assert summary(old_output)["version"] == summary(then)["version"] == 1
-    assert shape(summary(old_output)) >= shape(summary(then))
+    # The simulated flight shows its arming now, and did not then.
+    assert shape(summary(old_output)) >= shape(summary(then)) - {("armed", type(None))}
     for file in then.glob("*.csv"):
         assert (old_output / file.name).read_text().split()[0] == file.read_text().split()[0]
     assert np.loadtxt(old_output / "trajectory.tum").shape[1] == 8

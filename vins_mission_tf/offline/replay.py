@@ -13,6 +13,7 @@ from ..settings import Settings
 from ..wire.pico_log import LOG_TYPE, read_log
 from .bags import BagWriter, Part, Recording
 from .check import LogCheck
+from .check.log_flight import SEE_REPORT
 from .files import as_utf8, output_folder
 from .flown_frame import FlownPoses, own_frame, start_in_flown_frame
 from .host import ReplayHost
@@ -133,7 +134,9 @@ def _judge(
     """A log has the verdict that `check` gives it."""
     if log_check and watch:
         verdict = log_check.conclude(watch)
-        problems = [f"{finding.detail}; {finding.fix}" for finding in verdict.findings]
+        problems = [
+            f"{one.detail}; {one.fix}".removesuffix(f"; {SEE_REPORT}") for one in verdict.findings
+        ]
         more = {"notes": list(verdict.notices), "log": verdict.measured.log}
     else:
         problems, more = bag_problems(host, watch) + recording.damage, {}

@@ -1,5 +1,6 @@
 """PX4's ULog files, from 1.9 on, through pyulog."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ TOPICS = (
 CS_EV_POS = 12  # the bit of estimator_status.control_mode_flags
 VELOCITY_IN_BODY = 3  # VELOCITY_FRAME_BODY_FRD
 FIX_3D = 3
+COLOUR = re.compile(r"\x1b\[\d+m")  # some messages are coloured for a terminal
 MAX_HECTOPASCALS = 2000  # sensor_baro is in Pa from 1.14 on
 
 Topic = dict[str, Any]
@@ -55,7 +57,10 @@ def read_px4(path: Path) -> Log:
         path=path,
         autopilot="px4",
         parameters=parameters,
-        texts=[(text.timestamp / 1e6, text.message.strip()) for text in ulog.logged_messages],
+        texts=[
+            (text.timestamp / 1e6, COLOUR.sub("", text.message).strip())
+            for text in ulog.logged_messages
+        ],
         imu=Series.of(_time(imu), flu(rate), flu(force)),
         attitude=attitude,
         estimate=estimate,

@@ -139,7 +139,10 @@ def _autopilot(observer: Observer, log: Log | None, start: float) -> Panels:
     ):
         names = "distance (m)", "test ratio"
         traces += [line(tests, i, start, name, LINE_COLOURS[i]) for i, name in enumerate(names)]
-    yield "Whether its estimator fused the vision, and how far that was from its prediction", traces
+    yield (
+        "Whether it fused the vision, and the vision's distance from the prediction, up to 5",
+        traces,
+    )
 
 
 def _flight(summary: Summary, tables: Mapping[str, Envelope], observer: Observer) -> Panels:
