@@ -34,8 +34,8 @@ PLAIN = [sys.executable, Path(__file__).parent / "baselines/plain_replay.py"]
 
 
 def run(*command, codes=(0,)):
-    """Seconds and peak megabytes of a whole command."""
-    start = time.monotonic()
+    """CPU seconds and peak megabytes of a whole command."""
+    start = sum(os.times()[2:4])
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     peak = 0
     while process.poll() is None:
@@ -43,7 +43,7 @@ def run(*command, codes=(0,)):
         peak = int(status[0]) if status else peak
         time.sleep(0.01)
     assert process.returncode in codes, command
-    return time.monotonic() - start, peak / 1000
+    return sum(os.times()[2:4]) - start, peak / 1000
 
 
 def on_flight(command, flight, *arguments, bag="bag"):

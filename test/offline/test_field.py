@@ -114,6 +114,18 @@ def test_the_monotonic_clock_leaps_in_a_hole_and_not_at_a_step(tmp_path, simulat
     assert (host.now - clocks[0]()) / 1e9 == pytest.approx(step * is_step, abs=0.02)
 
 
+def test_a_step_of_the_clock_in_flight_costs_no_pose(tmp_path, simulated):
+    def after(time):
+        return time + 3 * 10**9 * (time > ns(6))
+
+    data = {
+        t: [(after(r), s._replace(stamp=after(s.stamp))) for r, s in rows if r < ns(10)]
+        for t, rows in healthy().items()
+    }
+    assert replay(simulated, tmp_path / "out", bag=write_bag(tmp_path / "bag", data)).code == 0
+    assert "stale" not in [event["kind"] for event in summary(tmp_path / "out")["events"]]
+
+
 def with_autopilot(monkeypatch, error):
     monkeypatch.setitem(
         ENCODERS, LOCAL_POSE, ("geometry_msgs/msg/PoseStamped", encode.pose_stamped("map"))

@@ -140,8 +140,8 @@ def _judge(
         more = {"notes": list(verdict.notices), "log": verdict.measured.log}
     else:
         problems, more = bag_problems(host, watch) + recording.damage, {}
-    summary = summarise(host, recording, watch, problems)
-    return {**summary, "headline": headline(problems, watch, bool(log_check)), **more}
+    summary: Summary = {**summarise(host, recording, watch, problems), **more}
+    return {**summary, "headline": headline(problems, watch, summary.get("log"))}
 
 
 def _request_latch(host: ReplayHost, recording: Recording, seconds: float) -> None:

@@ -34,17 +34,22 @@ def bag_problems(host: ReplayHost, watch: Watch | None) -> list[str]:
     return list(filter(None, problems))
 
 
-def headline(problems: list[str], watch: Watch | None, in_a_log: bool) -> str:
+def headline(problems: list[str], watch: Watch | None, log: Mapping[str, Any] | None) -> str:
     """What happened, in one sentence. A log's problems are worded for a pilot already."""
+    gaps_ns = sum(gap.length_ns for gap in watch.coverage.gaps if gap.armed) if watch else 0
     if problems:
-        story = watch and not in_a_log and watch.coverage.problems() and watch.story()
+        story = watch and not log and watch.coverage.problems() and watch.story()
         text = story or problems[0].partition("; ")[0]
-    elif (
-        watch
-        and (gaps := [gap.length_ns for gap in watch.coverage.gaps if gap.armed])
-        and not in_a_log
-    ):
-        text = f"the position was sound, but for {sum(gaps) / SECOND:.1f} s without one while armed"
+    elif log and log["fused_s"]:
+        text = (
+            f"the autopilot flew on the vision for {log['fused_s']:.0f} s, and it showed no fault"
+        )
+    elif log:
+        text = "the log does not show the vision being fused, nor a crash; see the notes"
+    elif gaps_ns:
+        text = (
+            f"while armed, the position paused for {gaps_ns / SECOND:.1f} s in all, and came back"
+        )
     else:
         text = "nothing went wrong that this recording can show"
     return f"{text[0].upper()}{text[1:]}."
