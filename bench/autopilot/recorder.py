@@ -46,7 +46,8 @@ class Recorder:
         simulation.tickers.append(self._tick)
 
     def _on_statuses(self, message):
-        for status in message.status:
+        own = f"/{self._simulation.flight.namespace}"
+        for status in (status for status in message.status if status.name.startswith(own)):
             values = {pair.key: pair.value for pair in status.values}
             time_s, link = self._simulation.now / SECOND, self._simulation.link
             print(time_s, status.name, status.message, values, sep=" | ", file=self._statuses)
