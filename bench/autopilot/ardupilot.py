@@ -17,13 +17,14 @@ GUIDED, LAND, BRAKE = 4, 9, 17
 
 
 class ArduPilot:
+    FILE = ROOT / "config/autopilot/ardupilot.parm"
     STEP = 1250  # µs. It wants two IMU samples for each turn of its 400 Hz loop.
     TAKES_OFF_ON_SETPOINTS = False
     STREAMS = (("ATTITUDE", 50), ("RAW_IMU", 200), ("LOCAL_POSITION_NED", 30))
 
     def __init__(self, flight, link, random):
         self._link, self._frame = link, -1
-        self.parameters = read_parameters(ROOT / "config/autopilot/ardupilot.parm")
+        self.parameters = read_parameters(self.FILE)
         self.parameters |= ({"GPS1_TYPE": 1} if flight.gnss else {}) | flight.parameters
         airframe = read_parameters(Path(__file__).with_name("ardupilot_airframe.parm"))
         Path("defaults.parm").write_text(

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import faults
 import steering
-from pilot import HEIGHT
+from parameters import read_parameters
+from pilot import HEIGHT, PATIENCE_S
 from processes import ROOT, start
 from results import Result
 from trial import CORNERS, LEG_S
@@ -43,7 +44,24 @@ def on_the_bench(trial):
     for east, north, turn_deg in ((2, 0, 90), (-2, 0, -90), (2, 1, 90)):
         trial.pilot.carry(east, north, turn_deg, duration_s=3)
     trial.simulation.wait(15)
-    yield Result("bench", "".join(trial.recorder.verdicts[-1:]) or "no verdict")
+    yield Result("bench", trial.recorder.checklist.get("autopilot follows", "no verdict"))
+
+
+def wrong_parameters(trial):
+    """On the pad, each parameter of `config/autopilot/` is wrong in turn. Is it named?"""
+    simulation, autopilot, missed = trial.simulation, trial.simulation.autopilot, []
+    trial.pilot.wait_until_ready()
+
+    def line():
+        return trial.recorder.checklist.get("autopilot parameters", "")
+
+    for name, right in read_parameters(autopilot.FILE).items():
+        autopilot.set_parameter(name, 3 if float(right) == 1 else 1)
+        if not simulation.wait(PATIENCE_S, until=lambda name=name: f"{name} is" in line()):
+            missed.append(name)
+        autopilot.set_parameter(name, float(right))
+    simulation.wait(PATIENCE_S, until=lambda: line().startswith("pass"))
+    yield Result("parameters", f"missed: {missed}; at the end: {line()}")
 
 
 def example(trial):
@@ -86,6 +104,7 @@ def equipped(flight):
 
 CASES = {
     "bench": on_the_bench,
+    "parameters": wrong_parameters,
     "square": two_flights,
     "carried": carried,
     "example": example,

@@ -20,7 +20,8 @@ def fly(flight):
         for result in CASES[flight.case](trial):
             doubt = " (too busy to keep time)" if simulation.fell_behind else ""
             warnings = list(trial.recorder.warnings.values())
-            yield result._replace(ending=result.ending + doubt, warnings=warnings)
+            ending = result.ending + doubt
+            yield result._replace(ending=ending, warnings=warnings, failsafe_m=trial.failsafe_m)
     except GroundedError as error:
         yield Result(flight.case, str(error))
 

@@ -27,6 +27,8 @@ class Pilot:
         self.mission = None
         # Where the aircraft truly was when it last had a pose.
         self.last_ready_at = None
+        # From take-off until it asks for another mode.
+        self.in_control = False
         self._frame = f"{simulation.flight.namespace}/mission".lstrip("/")
         self._publish = simulation.ros.publisher(PoseStamped, "mission/setpoint", 10)
         simulation.ros.subscribe(Bool, "mission/ready", self._on_ready, BEST_EFFORT)
@@ -74,14 +76,19 @@ class Pilot:
         if not simulation.wait(PATIENCE_S, until=lambda: aircraft.p[2] > HEIGHT / 2):
             raise GroundedError("does not take off")
         self.head_for(x, y)
+        self.in_control = True
         simulation.wait(3)
 
     def head_for(self, x, y):
         self.goal = (float(x), float(y), HEIGHT)
 
+    def hold(self):
+        self.in_control = False
+        self._simulation.autopilot.hold()
+
     def land(self):
         """The set-points go on, as a script's would."""
-        simulation = self._simulation
+        simulation, self.in_control = self._simulation, False
         self._insist(simulation.autopilot.land, lambda: not simulation.link.armed, "does not land")
         self.goal = None
 

@@ -70,6 +70,10 @@ class Nodes:
         self._launch = start([*command, f"use_sim_time:={use_sim_time}"], "nodes.log")
         self._killed_at = None
 
+    @property
+    def running(self):
+        return self._launch.poll() is None
+
     def kill(self):
         """The launch file restarts them."""
         for node in self._launch.children():

@@ -30,6 +30,7 @@ MID_THROTTLE = 500
 
 
 class Px4:
+    FILE = ROOT / "config/autopilot/px4.params"
     STEP = 5000  # µs
     TAKES_OFF_ON_SETPOINTS = True
     STREAMS = (("ATTITUDE_QUATERNION", 50), ("HIGHRES_IMU", 200), ("LOCAL_POSITION_NED", 30))
@@ -37,7 +38,7 @@ class Px4:
     def __init__(self, flight, link, random):
         self._flight, self._link, self._random = flight, link, random
         self._throttles, self._answered_at = [0.0] * 4, None
-        self.parameters = read_parameters(ROOT / "config/autopilot/px4.params")
+        self.parameters = read_parameters(self.FILE)
         self.parameters |= ({"COM_RC_IN_MODE": 1} if flight.radio else {}) | flight.parameters
         if flight.agent and not flight.real_time:
             self.parameters["UXRCE_DDS_SYNCT"] = 0

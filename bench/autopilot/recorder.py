@@ -29,8 +29,8 @@ class Recorder:
     def __init__(self, simulation):
         self._simulation, self._truth, self._fed = simulation, {}, []
         self._autopilot_yaw = math.nan
-        # What each status has said of whether the autopilot follows us.
-        self.verdicts = []
+        # Its newest lines, by name.
+        self.checklist = {}
         # The first of each kind while armed.
         self.warnings = {}
         self._statuses, self._trace = _log("status.log"), csv.writer(_log("trace.csv"))
@@ -42,8 +42,15 @@ class Recorder:
             px4_dds.watch_feed(simulation.ros, flight, self._note_fed)
         simulation.ros.subscribe(Imu, "mavros/imu/data", self._on_attitude, BEST_EFFORT)
         simulation.ros.subscribe(DiagnosticArray, "/diagnostics", self._on_statuses, 100)
+        simulation.ros.subscribe(
+            DiagnosticArray, "mission/checklist", self._on_checklist, BEST_EFFORT
+        )
         simulation.link.on("LOCAL_POSITION_NED", self._on_position)
         simulation.tickers.append(self._tick)
+
+    def _on_checklist(self, message):
+        self.checklist = {pair.key: pair.value for pair in message.status[0].values}
+        self._on_statuses(message)
 
     def _on_statuses(self, message):
         own = f"/{self._simulation.flight.namespace}"
@@ -51,8 +58,6 @@ class Recorder:
             values = {pair.key: pair.value for pair in status.values}
             time_s, link = self._simulation.now / SECOND, self._simulation.link
             print(time_s, status.name, status.message, values, sep=" | ", file=self._statuses)
-            if verdict := values.get("autopilot follows"):
-                self.verdicts.append(verdict)
             if status.level != DiagnosticStatus.OK and link.armed:
                 self.warnings.setdefault(re.sub(r"[\d.]+", "", status.message), status.message)
 

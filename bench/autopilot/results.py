@@ -49,6 +49,7 @@ class Result(NamedTuple):
     stopped_m: float | None = None
     back_s: float | None = None
     warnings: Sequence[str] = ()
+    failsafe_m: float | None = None
 
 
 MEASURES = {
@@ -57,6 +58,7 @@ MEASURES = {
     "silence_s": ("Feed silent, s", ".1f"),
     "frame_shift_m": ("Fed frame moved, m", ".2f"),
     "stopped_m": ("Stopped at, m", ".1f"),
+    "failsafe_m": ("Failsafe at, m", ".1f"),
     "back_s": ("Back after, s", ".1f"),
 }
 

@@ -80,7 +80,8 @@ class Simulation:
         self.nodes = FEEDS[flight.feed](flight)
         give_up = time.monotonic() + PATIENCE_S
         while not self.ros.has_subscriber("odometry"):
-            assert time.monotonic() < give_up, "the nodes did not start; see nodes.log"
+            starting = self.nodes.running and time.monotonic() < give_up
+            assert starting, "the nodes did not start; see nodes.log"
             time.sleep(0.1)
         self.autopilot = kind(flight, self.link, random)
 

@@ -54,7 +54,7 @@ def steer(trial, topic, path):
             )
             trajectories(MultiDOFJointTrajectory(header=header, points=[point]))
 
-    pilot.program = program
+    pilot.program, pilot.goal = program, None
     return elapsed_s
 
 
@@ -78,7 +78,7 @@ def abandoned(who, topic, trial):
     simulation.wait(LEG_S)
     place, since = simulation.aircraft.p, simulation.now
     if who == "script":
-        pilot.program = pilot.goal = None
+        pilot.program = None
     else:
         simulation.nodes.kill_for_good()
     trial.wait_for_the_end()
@@ -91,7 +91,7 @@ def takeover(trial):
     simulation = trial.simulation
     steer(trial, "setpoint", eight)
     simulation.wait(LEG_S)
-    simulation.autopilot.hold()
+    trial.pilot.hold()
     simulation.wait(LEG_S)
     place, since = simulation.aircraft.p, simulation.now
     simulation.wait(2 * LEG_S)

@@ -18,6 +18,14 @@ class Trial:
     def __init__(self, simulation):
         self.simulation = simulation
         self.pilot, self.recorder = Pilot(simulation), Recorder(simulation)
+        # How far from the goal the aircraft was when the autopilot first gave up by itself.
+        self.failsafe_m = None
+        simulation.tickers.append(self._note_failsafe)
+
+    def _note_failsafe(self, _):
+        if self.failsafe_m is None and self.pilot.in_control and self.pilot.goal:
+            following = self.simulation.autopilot.follows_setpoints
+            self.failsafe_m = None if following else self.sideways_from_goal()
 
     def square(self):
         """The worst distance from the side being flown, or from its corner after `LEG_S`."""
