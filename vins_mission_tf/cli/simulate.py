@@ -6,6 +6,9 @@ from ..errors import InputError
 from ..settings.declare import finite, number
 from .arguments import Commands, add_command, checked, path
 
+# A small multirotor's.
+ROTOR_DRAG = 0.3  # 1/s
+
 
 def add_to(commands: Commands) -> None:
     parser = add_command(
@@ -30,6 +33,14 @@ def add_to(commands: Commands) -> None:
         help="of the camera or the lidar, in degrees; default 0 20 0",
     )
     parser.add_argument(
+        "--wind",
+        type=checked(number(0, 20, "m/s")),
+        help="gusty, with this mean in m/s; it gives the aircraft rotor drag, even if 0",
+    )
+    parser.add_argument(
+        "--witnesses", action="store_true", help="add a barometer, GNSS and a second odometry"
+    )
+    parser.add_argument(
         "--fault",
         action="append",
         default=[],
@@ -39,7 +50,7 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from ..offline.simulation import FAULTS, Flight, simulate
+    from ..offline.simulation import FAULTS, Flight, sensors, simulate, wind
 
     faults = []
     for text in options.fault:
@@ -58,6 +69,10 @@ def _run(options: argparse.Namespace) -> int:
         gravity_aligned=not options.stereo_only,
         sensor=options.sensor,
         mount_rpy_deg=tuple(options.mount_rpy),
+        drag=0.0 if options.wind is None else ROTOR_DRAG,
+        wind=wind.gusty(options.wind, options.seed) if options.wind else wind.calm,
+        witnesses=options.witnesses
+        or any(FAULTS[name].topic in sensors.WITNESSES for name, _ in faults),
     )
     simulate(flight, options.out, faults)
     files = "params.yaml" if options.sensor else "params.yaml, vins.yaml"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.vector import UP
 from ...samples import SECOND, Odometry
-from . import links, odometry_faults
+from . import links, odometry_faults, witness_faults
 from .links import Rewrite, each
 from .odometry_faults import runaway, shifted, steps
-from .sensors import ATTITUDE, FLIGHT_IMU, ODOMETRY, Stream, Streams
+from .sensors import ATTITUDE, BACKUP, FLIGHT_IMU, GROUND_SPEED, ODOMETRY, PRESSURE, Stream, Streams
 
 SIDEWAYS: Vector = (0.6, 0.8, 0.0)
 
@@ -93,6 +93,7 @@ FAULTS = {
     "steps": _fault(ODOMETRY, "0.4 m each 0.5 s", steps(SIDEWAYS, 0.4, 0.5)),
     "runaway": _fault(ODOMETRY, "diverges at 2 m/s²", runaway(SIDEWAYS, 2.0)),
     "runaway-up": _fault(ODOMETRY, "the same along W's z", runaway(UP, 2.0)),
+    "slow-runaway": _fault(ODOMETRY, "diverges at 0.2 m/s²", runaway(SIDEWAYS, 0.2)),
     "runaway-restart": Fault(ODOMETRY, "1.5 s of runaway, then a restart", _recovering),
     "freeze": _fault(ODOMETRY, "one pose under new stamps", odometry_faults.freeze),
     "sawtooth": _fault(
@@ -120,4 +121,7 @@ FAULTS = {
     "imu-holes": _fault(FLIGHT_IMU, "0.1 s is lost each second", links.holes(0.1, 1.0)),
     "imu-clock-step": _fault(FLIGHT_IMU, "its stamps step by 0.3 s", links.clock_step(0.3)),
     "rotor-tone": _fault(FLIGHT_IMU, "3 m/s² at 104 ± 2 Hz", links.rotor_tone(3.0, 104.0, 2.0)),
+    "pressure-step": _fault(PRESSURE, "the barometer steps 8 m", witness_faults.pressure_step(8.0)),
+    "multipath": _fault(GROUND_SPEED, "GNSS is 3 m/s off", witness_faults.multipath(3.0, 1.0, 8.0)),
+    "bad-backup": _fault(BACKUP, "the backup diverges at 0.5 m/s²", runaway(SIDEWAYS, 0.5)),
 }

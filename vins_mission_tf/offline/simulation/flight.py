@@ -8,6 +8,7 @@ from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import R_FLU_OPTICAL, G
 from ...geometry.vector import UP, add, add_scaled, scale, sub, vector
 from .manoeuvres import TAKE_OFF_TIME, Manoeuvre, ease
+from .wind import Wind, calm
 
 _STEP = 1e-3  # s, for velocity and acceleration by differences
 
@@ -35,6 +36,9 @@ class Flight:
     """Flown in place of the weaving."""
     drag: float = 0.0
     """The air's braking, in m/s² per m/s. The aircraft leans into it."""
+    wind: Wind = calm
+    witnesses: bool = False
+    """Whether its bag has a barometer, GNSS and a second odometry."""
     _waves: list[list[tuple[float, float, float]]] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -101,7 +105,8 @@ class Flight:
     def _thrust(self, t: float) -> Vector:
         a, b, c = self._flown(t - _STEP), self._flown(t), self._flown(t + _STEP)
         acceleration = vector((a[i] - 2 * b[i] + c[i]) / _STEP**2 for i in range(3))
-        return add_scaled(add_scaled(acceleration, UP, G), sub(c, a), self.drag / (2 * _STEP))
+        airspeed = add_scaled(scale(sub(c, a), 0.5 / _STEP), self.wind(t), -self.airborne(t))
+        return add_scaled(add_scaled(acceleration, UP, G), airspeed, self.drag)
 
     def pose(self, t: float) -> Pose:
         """`X_AB`. In the air the thrust lies along the aircraft's z axis."""

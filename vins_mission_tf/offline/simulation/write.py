@@ -51,6 +51,29 @@ AUTOPILOT_ENCODERS: dict[str, tuple[str, Callable[[Any], bytes]]] = {
 }
 
 
+def _numbers(count: int, values: Callable[[Any], Sequence[float]]) -> Callable[[Any], bytes]:
+    """Encodes a header and then that many doubles, of which a sample fills the first."""
+    pack, names = encode.stamped(count, "")
+
+    def encode_numbers(sample: Any) -> bytes:
+        filled = (*values(sample), *(0.0,) * count)[:count]
+        return pack(ENCAPSULATION, *divmod(sample.stamp, SECOND), names, *filled)
+
+    return encode_numbers
+
+
+# A fix's status lies in the padding after the empty name, and zero is a 3D fix.
+WITNESS_ENCODERS: dict[str, tuple[str, Callable[[Any], bytes]]] = {
+    sensors.PRESSURE: ("sensor_msgs/msg/FluidPressure", _numbers(2, lambda s: (s.pressure,))),
+    sensors.FIX: (
+        "sensor_msgs/msg/NavSatFix",
+        _numbers(13, lambda s: (*s.place, 0.0, s.accuracy**2)),
+    ),
+    sensors.GROUND_SPEED: ("geometry_msgs/msg/TwistStamped", _numbers(6, lambda s: s.velocity)),
+    sensors.BACKUP: ENCODERS[sensors.ODOMETRY],
+}
+
+
 def _autopilot(flight: Flight) -> sensors.Streams:
     """It is armed while its motors run, and its own estimate is the truth."""
 
@@ -67,12 +90,13 @@ def _autopilot(flight: Flight) -> sensors.Streams:
 
 def simulate(flight: Flight, out: Path, faults: Sequence[tuple[str, float]] = ()) -> None:
     """Each fault is a name, and the second of the flight at which it begins."""
-    streams = sensors.streams(flight)
+    encoders = ENCODERS | (WITNESS_ENCODERS if flight.witnesses else {})
+    streams = sensors.streams(flight, encoders)
     for name, seconds in faults:
         streams = inject(
             streams, name, sensors.EPOCH + nanoseconds(seconds), flight.gravity_aligned
         )
-    streams, encoders = streams | _autopilot(flight), ENCODERS | AUTOPILOT_ENCODERS
+    streams, encoders = streams | _autopilot(flight), encoders | AUTOPILOT_ENCODERS
     end = sensors.EPOCH + nanoseconds(flight.duration)
     with output_folder(out, "simulate") as folder, ExitStack() as stack:
         write_settings(flight, folder)
@@ -124,4 +148,5 @@ def write_settings(flight: Flight, folder: Path) -> None:
       xyz: {list(flight.mount_xyz)}
       rpy_deg: {list(flight.mount_rpy_deg)}
 """
+        + f"    backup:\n      topic: {sensors.BACKUP}\n" * flight.witnesses
     )
