@@ -1,6 +1,7 @@
 """Autopilots' own logs, flown through the position chain: capture links, and real witnesses."""
 
 import math
+import re
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -18,6 +19,8 @@ SET_ASIDE_CAPTURES = ("px4_capture_long_stall", "px4_capture_skids")
 INDOORS = ("px4_vision_square", "px4_vision_slow", "px4_vision_room", "px4_vision_hover")
 OUTDOORS = ("px4_outdoor_octo_1", "px4_outdoor_octo_2", "px4_outdoor_wind", "ardupilot_outdoor")
 SIMULATED = ("ardupilot_sitl",)
+# The seconds of a log that come before a runaway that is put in.
+RUN_UP = 40
 
 
 @cache
@@ -28,7 +31,7 @@ def log_of(name):
 
 def fly(log, odometry, **changes):
     settings = log_settings(log, odometry).changed(changes)
-    run, recording = Run(settings, "alignment_node"), as_recording(log)
+    run, recording = Run(settings, "alignment_node", quiet=True), as_recording(log)
     receivers = run.host.receivers(recording)
     run.host.run(recording.messages(receivers), receivers)
     return run
@@ -68,15 +71,21 @@ def airborne(log):
 
 
 def stop_runaway(name, start, angle, acceleration=0.3, **changes):
-    """How far a runaway that is put into the autopilot's estimate goes, and who stops it."""
+    """How far a runaway that is put into the autopilot's estimate goes, and who stops it.
+
+    Gives None where the pose had stopped already, and no name where the flight ended first.
+    """
     log = log_of(name)
-    values, seconds = log.estimate.values.copy(), np.maximum(log.estimate.t - start, 0)
+    estimate = log.estimate[log.estimate.t > start - RUN_UP]
+    values, seconds = estimate.values.copy(), np.maximum(estimate.t - start, 0)
     way = acceleration * np.array((math.cos(angle), math.sin(angle), 0.0))
     values[:, :3] += np.outer(seconds**2 / 2, way)
     values[:, 7:10] += np.outer(seconds, way)
-    run = fly(replace(log, estimate=replace(log.estimate, values=values)), ESTIMATE, **changes)
-    times = np.array(run.sent_at["odometry"]) / 1e9
-    last = times[times <= airborne(log)[1]].max()
-    alarms = [event for event in run.events("runaway") if event.stamp / 1e9 >= last]
-    stopped = bool(alarms) and last < airborne(log)[1] - 1
-    return acceleration * max(last - start, 0) ** 2 / 2, alarms[0].detail if stopped else ""
+    run = fly(replace(log, estimate=replace(estimate, values=values)), ESTIMATE, **changes)
+    times, landing = np.array(run.sent_at["odometry"]) / 1e9, airborne(log)[1]
+    if not (abs(times - start) < 0.5).any():
+        return None
+    last = times[times <= landing].max()
+    alarms = [event for event in run.events("runaway") if last <= event.stamp / 1e9 < landing]
+    accuser = re.match(r"(.+) says that|", alarms[0].detail)[1] or "the IMU" if alarms else ""
+    return acceleration * (last - start) ** 2 / 2, accuser

@@ -8,15 +8,20 @@ from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.offline.host import ReplayHost
 from vins_mission_tf.offline.simulation import in_order
 
+COSTLY = {"fast_odometry", "/tf", "/diagnostics", "path", "pose", "twist", "camera_pose"}
+
 
 class Run:
-    def __init__(self, settings, only=None, monotonic=False):
+    def __init__(self, settings, only=None, monotonic=False, quiet=False):
+        """A `quiet` run listens to none of the outputs that are costly and say nothing new."""
         chains = [chain for chain in mission_chains(settings) if only in (None, chain.name)]
         self.host = ReplayHost(chains)
         self.chains = {chain.name: chain for chain in chains}
         self.sent, self.sent_at = defaultdict(list), defaultdict(list)
         for port in self.host.outputs:
-            self.host.listen(port, self._keeper(port.topic.removeprefix("/mission/")))
+            name = port.topic.removeprefix("/mission/")
+            if not (quiet and name in COSTLY):
+                self.host.listen(port, self._keeper(name))
         self._receivers = defaultdict(list)
         self.stepped = 0
         """How far the computer's clock has stepped, which its monotonic clock has not."""

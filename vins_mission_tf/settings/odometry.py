@@ -38,9 +38,8 @@ def odometry_specs(settings: Settings, rig: Rig) -> list[OdometrySpec]:
         if settings.resolve(topic) == settings.resolve(backup.topic):
             raise settings.error("backup.topic", f"is {owner}, and so no second opinion")
     shared = {key.name for key in fields(Vins)} & {key.name for key in fields(backup)}
-    mount = settings.mount
-    if backup.xyz or backup.rpy_deg:
-        mount = Mount(backup.xyz or mount.xyz, backup.rpy_deg or mount.rpy_deg)
+    p, R = rig.X_B_LINK or (settings.mount.xyz, None)
+    mount = Mount(backup.xyz or p, backup.rpy_deg or (R and R.rpy_deg()))
     vins = Vins(**{key: getattr(backup, key) for key in shared})
     # The camera's IMU belongs to the first odometry's rig.
     own = replace(settings, vins=vins, mount=mount).changed({"camera_imu.topic": ""})

@@ -199,6 +199,7 @@ class FilterBank:
         ratios, steps = test.ratios(), filter.kalman.steps
         if steps.any():
             ratios = np.maximum(ratios, PoseTest(steps, self._step_limits).ratios())
+        ratios[1:][np.array(filter.kalman.starts[1:]) < filter.stamp - model.MAX_TESTED_AGE] = 0.0
         self.ratios[filter] = ratios
         return bool(ratios.max() > 1)
 

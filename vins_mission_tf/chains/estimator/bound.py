@@ -9,7 +9,7 @@ from .bank import FilterBank
 from .filter import Filter
 from .jury import Jury
 from .kalman import POSITION
-from .model import GATE
+from .model import GATE, MAX_TESTED_AGE
 from .witnesses.statement import Quantity
 
 # One sigma more than the gate, since noise may hide that much of a fault.
@@ -23,7 +23,7 @@ def imu_bound(bank: FilterBank) -> Bound:
     sideways, vertical = [], []
     for filter in bank.filters:
         squared = GATE**2 * filter.kalman.variances[:, POSITION] + bank.floors[POSITION]
-        added = _ages_s(filter, 0) ** 2 / 2
+        added = np.minimum(_ages_s(filter, 0), MAX_TESTED_AGE / SECOND) ** 2 / 2
         x, y, z = (MARGIN * np.sqrt(squared) / added[:, None]).min(axis=0).tolist()
         name = "the IMU" if filter.predictor else "no IMU"
         sideways.append(Limit(max(x, y), name))
@@ -33,11 +33,11 @@ def imu_bound(bank: FilterBank) -> Bound:
 
 def bound(bank: FilterBank, jury: Jury) -> Bound:
     limits = dict(zip(Quantity, imu_bound(bank), strict=True))
-    for witness, (_, usual, utmost) in jury.testimonies.items() if jury.filter else ():
+    for witness, (_, _, firm, utmost) in jury.testimonies.items() if jury.filter else ():
         assert jury.filter
         quantity = witness.quantity
-        _, sigma = quantity.against_coasts(jury.filter.kalman)
-        convicting = np.maximum(usual, np.minimum(utmost, GATE / 2 * sigma))
+        _, imu = jury.leanings[quantity].voices(jury.filter)
+        convicting = np.minimum(utmost, np.maximum(firm, imu.limit / 2))
         sizes = MARGIN * convicting / quantity.added_by_runaway(_ages_s(jury.filter, witness.lag))
         limits[quantity] = min(limits[quantity], Limit(float(sizes.min()), witness.name))
     return Bound(*limits.values())

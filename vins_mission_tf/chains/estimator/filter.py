@@ -135,6 +135,9 @@ class Filter:
                 jitter.learn(self.stamp, values[part])
             variances += [jitter.sigma**2 + sigma**2] * 3
         self.correct(self.kalman.take_pose(innovation, np.array(variances)))
+        if self.last_hole == self.stamp:
+            # No gyro has measured the turn, so the coasts have only the odometry's word for it.
+            self.forget(ATTITUDE, math.sqrt(variances[-1]), coasts_too=True)
         age = self.stamp - max(self.kalman.starts) + model.FILTER_PERIOD // 2
         # After a hole, a coast starts early: as soon as the velocity is four times as certain.
         if age >= model.COAST_PERIOD or 16 * self.velocity_variance < self._youngest_coast_variance:

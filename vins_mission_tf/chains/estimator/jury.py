@@ -1,28 +1,28 @@
 """Weighs the witnesses against each other and against the IMUs."""
 
-import math
-from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry import Array, Vector
 from ...geometry.rotation import slerp
-from ...geometry.vector import lerp, scale
+from ...geometry.vector import lerp, scale, sub
 from ...samples import NEVER, SECOND, EventKind
 from ..chain import QUIET_TIME
 from ..sensing.activity import Activity
+from .accuser import Accuser
 from .bank import Alarm, FilterBank
 from .filter import Filter
-from .kalman import POSITION, VELOCITY
-from .model import GATE
+from .fit import Misfit
+from .kalman import VELOCITY
+from .leaning import Leaning, Voice
 from .predictor import Motion
+from .ruling import Ruling, rule
 from .witnesses import Witness
 from .witnesses.statement import STATEMENT_PERIOD, Leg, Quantity
 from .witnesses.witness import LEARNING, Testimony
 
 # A runaway of 0.5 m/s² that begins in a hole of the IMUs shows in the drag within this long.
-AFTER_A_HOLE = 8 * SECOND
+AFTER_A_HOLE = 10 * SECOND
 
 
 class Jury:
@@ -31,14 +31,14 @@ class Jury:
         self.testimonies: dict[Witness, Testimony] = {}
         """Those of the last review, for the coasts of `filter`."""
         self.filter: Filter | None = None
+        self.leanings = {quantity: Leaning(quantity) for quantity in Quantity}
         self.warnings: dict[str, str] = {}
         self.outvoted: dict[Witness, int] = {}
-        self.ground = 0.0
-        """The height in O at which the aircraft last stood. Worlds begin on the ground."""
+        self.ground: float | None = None
+        """The height in O at which the aircraft last stood."""
         self._last: tuple[int, Motion] | None = None
-        self._accuser: tuple[Witness, int] | None = None
-        """With the start of its accusation."""
-        self._faults: deque[complex] = deque(maxlen=4)
+        self._accuser: Accuser | None = None
+        self._resumed = NEVER
 
     def due(self, stamp: int) -> bool:
         return not self._last or stamp - self._last[0] > 0.95 * STATEMENT_PERIOD
@@ -64,39 +64,24 @@ class Jury:
                 return alarm
         for witness in heard:
             witness.learn(stamp)
+        for quantity in {witness.quantity for witness in heard} if leg and leg.flying else ():
+            self.leanings[quantity].learn(filter)
         return None
 
     def mend(self, bank: FilterBank, stamp: int, motion: Motion, alarm: Alarm) -> None:
         """After a witness's alarm: its word corrects the coast that the filters fell back to."""
         witness = next(witness for witness in self.witnesses if witness.name == alarm.witness)
-        self._accuser, self._last = (witness, alarm.start), None
-        self._faults.clear()
-        self._correct(bank, stamp, motion, 1 / GATE, of_latest=False)
+        self._accuser, self._last = Accuser(witness, alarm.start, bank, stamp, motion), None
 
-    def guide(self, bank: FilterBank, stamp: int, ahead: tuple[Vector, Vector], now: int) -> bool:
-        """While it is held: the accuser guides the coast. Returns whether it withdraws.
-
-        `ahead` is the odometry's position and velocity less the coast's.
-        """
+    def withdraws(self, bank: FilterBank, stamp: int, ahead: Misfit, now: int) -> bool:
+        """While the odometry is held. `ahead` is its misfit against the coast."""
         if not (self._accuser and self.due(stamp)):
             return False
-        witness, motion = self._accuser[0], bank.most_certain().expect(stamp).motion
-        if not ((leg := self._leg(stamp, motion, now)) and witness.hear(leg, now)):
-            return False
-        # Gusts last for many statements, so each one counts for little.
-        fault, usual = self._correct(bank, stamp, motion, 1.0, of_latest=True)
-        position, velocity = ahead
-        self._faults.append(
-            fault + witness.quantity.of(Motion(motion.X._replace(p=position), velocity, velocity))
-        )
-        if len(self._faults) < (self._faults.maxlen or 0) or abs(np.mean(self._faults)) > usual / 2:
-            return False
-        seconds, self._accuser = (stamp - self._accuser[1]) / SECOND, None
-        for filter in bank.filters:
-            filter.forget(POSITION, usual * seconds, coasts_too=True)
-            filter.forget(VELOCITY, usual, coasts_too=True)
-        witness.forget()
-        return True
+        motion = bank.most_certain().expect(stamp).motion
+        leg = self._leg(stamp, motion, now)
+        if leg and self._accuser.withdraws(leg, motion, ahead, now):
+            self._accuser = None
+        return self._accuser is None
 
     def ratios(self) -> dict[str, float]:
         """Above 1, that witness accuses."""
@@ -116,67 +101,46 @@ class Jury:
     def _leg(self, stamp: int, motion: Motion, now: int) -> Leg | None:
         last, self._last = self._last, (stamp, motion)
         if last is None or stamp - last[0] > 2 * STATEMENT_PERIOD:
+            self._resumed = stamp
             for witness in self.witnesses:
                 witness.interrupt(witness.blind)
             return None
         start, ((p, R), v, _) = last
         z = (p[2] + motion.X.p[2]) / 2
-        clearance = abs(z - self.ground) * self._activity.flying(now)
-        return Leg(start, stamp, lerp(v, motion.v, 0.5), z, slerp(R, motion.X.R, 0.5), clearance)
+        flight = self._activity.flying(now), self.ground is not None, abs(z - (self.ground or 0.0))
+        a = scale(sub(motion.v, v), SECOND / (stamp - start))
+        return Leg(start, stamp, lerp(v, motion.v, 0.5), a, z, slerp(R, motion.X.R, 0.5), *flight)
 
     def _weigh(self, witness: Witness, filter: Filter, stamp: int) -> Alarm | None:
-        """Two voices convict if each is beyond half of its limit, and one and a half together.
-
-        A voice that falls short of the witness by its whole limit outvotes it.
-        """
-        fault, usual, utmost = self.testimonies[witness]
-        size, starts = abs(fault), np.array(filter.kalman.starts)
-        ratio = size / usual
-        if ratio.max() < 1 / 2:
+        testimony, starts = self.testimonies[witness], np.array(filter.kalman.starts)
+        size = abs(testimony.fault)
+        if (size < testimony.usual / 2).all():
             return None
-        seen, sigma = witness.quantity.against_coasts(filter.kalman)
-        voices: list[tuple[Array, Array]] = [(seen, GATE * sigma)]
-        voices += [
-            (testimony.fault, testimony.usual)
-            for other, testimony in self.testimonies.items()
-            if other is not witness and other.quantity is witness.quantity
+        quantity, ages_s = witness.quantity, np.maximum(stamp - starts, 1) / SECOND
+        others = [
+            Voice(other.fault, other.usual)
+            for name, other in self.testimonies.items()
+            if name is not witness and name.quantity is quantity
         ]
-        accuses, guilty, denied = ratio > 1, size > utmost, np.zeros(len(size), bool)
-        for seen, limit in voices:
-            along = (seen * fault.conj()).real / np.maximum(size, usual / GATE)
-            sides = (along > np.maximum(size, limit) / 2) & (ratio > 1 / 2)
-            guilty |= sides & (ratio + along / limit > 3 / 2)
-            denied |= along < np.minimum(size / 2, size - limit)
-        if witness.sees_through_holes and stamp - filter.last_hole < AFTER_A_HOLE:
-            guilty |= accuses & (starts < filter.last_hole)
-        guilty &= ~denied
-        if not (guilty.any() or accuses.any()):
-            return None
-        row = int((size * (guilty if guilty.any() else accuses)).argmax())
-        seconds, height = (stamp - starts[row]) / SECOND, witness.quantity is Quantity.HEIGHT
+        after_hole = witness.sees_through_holes and stamp - filter.last_hole < AFTER_A_HOLE
+        unseen = (starts < filter.last_hole) & after_hole
+        plain, on_runaway = self.leanings[quantity].voices(filter)
+        # What began unseen just before a coast is new to the witness, and old to that coast.
+        since_unseen = starts - max(filter.last_hole, self._resumed)
+        too_late = (since_unseen > -STATEMENT_PERIOD) & (since_unseen < 3 * witness.lag)
+        imu = plain._replace(limit=np.where(too_late, np.inf, plain.limit)), on_runaway
+        ruling, row = rule(quantity, testimony, imu, others, unseen)
+        seconds, height = float(ages_s[row]), quantity is Quantity.HEIGHT
         by = f"{size[row]:.1f} m in height" if height else f"{size[row]:.1f} m/s"
-        detail = f"the odometry has strayed by {by} in {seconds:.0f} s, going by {witness.name}"
-        if guilty.any():
-            miss = scale(witness.quantity.as_vector(fault[row]), 1.0 if height else seconds)
+        detail = f"{witness.name} says that the odometry has strayed by {by} in {seconds:.0f} s"
+        if ruling is Ruling.CONVICTS:
+            miss = scale(quantity.as_vector(testimony.fault[row]), 1 if height else seconds)
             return Alarm(EventKind.RUNAWAY, detail, int(starts[row]), miss, witness.name)
-        if (accuses & denied).any():
+        if ruling is Ruling.OUTVOTED:
             self.outvoted[witness] = stamp
-            witness.forget()
-        else:
-            self.warnings[witness.name] = f"{detail}; nothing confirms it yet"
+            witness.overrule()
+        elif ruling is Ruling.WARNS:
+            self.warnings[witness.name] = (
+                f"{witness.name} doubts the odometry; by {by} in {seconds:.0f} s"
+            )
         return None
-
-    def _correct(
-        self, bank: FilterBank, stamp: int, motion: Motion, share: float, of_latest: bool
-    ) -> tuple[complex, float]:
-        """Returns the fault of `motion`, and the usual limit, of which the sigma is a share."""
-        assert self._accuser
-        witness, start = self._accuser
-        if (testimony := witness.testify([start], of_latest)) is None:
-            return math.inf, 0.0
-        fault, usual = complex(testimony.fault[0]), float(testimony.usual[0])
-        truth = witness.quantity.of(motion) - fault
-        for filter in bank.filters:
-            residual = truth - witness.quantity.of(filter.expect(stamp).motion)
-            filter.take(witness.quantity.measurement(residual, share * usual), coasts_too=True)
-        return fault, usual

@@ -51,6 +51,7 @@ ATTITUDE_GATE = 5.0  # sigmas: wider, because a gyro's noise is measured and so 
 CLIP = 1.5  # sigmas: only this much of one innovation may change the velocity
 FILTER_PERIOD = SECOND // 10  # covariances are costly, and a runaway takes longer than this
 COAST_PERIOD, COASTS = SECOND // 2, 14  # a new one this often, and this many at a time
+MAX_TESTED_AGE = 7 * SECOND  # real IMUs stray too unevenly beyond this to stop a pose alone
 MAX_COAST_AGE = 20 * SECOND  # a witness needs this long for a runaway of 0.1 m/s²
 
 # The way back.

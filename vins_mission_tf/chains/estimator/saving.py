@@ -40,7 +40,7 @@ class SavedTrack(NamedTuple):
     broken: Break
     accusation: Accusation | None
     witnesses: list[SavedWitness]
-    ground: float
+    ground: float | None
 
 
 def save_track(track: Track, sensors: Sensors) -> SavedTrack:

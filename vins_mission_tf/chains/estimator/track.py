@@ -11,7 +11,7 @@ A track begins on trial. After a crash it begins held.
 from collections.abc import Callable, Sequence
 
 from ...geometry import Pose
-from ...geometry.vector import norm, vector
+from ...geometry.vector import norm
 from ...samples import NEVER, EventKind
 from ..sensing.activity import Activity
 from ..sensing.front_end import MAX_TURN_AT_REST
@@ -214,10 +214,9 @@ class Track:
 
     def _consider(self, hold: Hold, pose: Reading, now: int) -> Comeback | None:
         self._coast(hold, pose.stamp, now)
-        if hold.accusation and hold.fit:
-            position, _, velocity = hold.fit.misfit(self.worlds[0])
-            if self.jury.guide(self.bank, pose.stamp, (vector(position), vector(velocity)), now):
-                hold.accuse(None)
+        ahead = hold.accusation and hold.fit and hold.fit.misfit(self.worlds[0])
+        if ahead and self.jury.withdraws(self.bank, pose.stamp, ahead, now):
+            hold.accuse(None)
         expected = {filter: filter.expect(pose.stamp).motion.X for filter in self.bank.filters}
         grounded = self._activity.resting and self._activity.on_ground(now)
         held = HeldPose(pose.stamp, pose.X_WS, self._observe(pose).blur, expected)

@@ -122,7 +122,7 @@ class Assessment:
     def _cause(self, source: OdometrySource, now: int) -> str:
         """Why that odometry cannot be used."""
         track, port = self._estimator.tracks.get(source), source.input
-        if not port.heard_within(int(source.max_gap), now):
+        if not port.heard_within(int(1.5 * port.period), now):
             return port.silence(now)
         if track and track.proven and track.state:
             return f"{track.state.doubt.kind}: {track.state.doubt.detail}"

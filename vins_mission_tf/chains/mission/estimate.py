@@ -9,8 +9,6 @@ from ...samples import SECOND, Covariance, Odometry
 from ...settings.guard import CovarianceFloor
 from ...settings.odometry import OdometrySpec
 from ..estimator import Choice, Track
-from ..estimator.filter import Filter
-from ..estimator.kalman import POSITION
 
 # A gyro's vibration, in rad/s.
 RATE_SIGMA = 0.1
@@ -78,15 +76,6 @@ class Describer:
         return Estimate(
             odometry.stamp, X_FB, v_F, rate_B, pose_covariance, twist_covariance, bool(measured)
         )
-
-    def coast(self, stamp: int, filter: Filter, X_FO: Pose) -> Estimate:
-        """Where a filter that coasts has the aircraft. Its velocity counts as the source's."""
-        (X_OB, v_O, rate_B), velocity_variance, _ = filter.expect(stamp)
-        variance = float(filter.kalman.variances[0, POSITION].max())
-        pose_covariance = covariance.widened(self._pose_floor, variance, 0.0)
-        twist_covariance = covariance.widened(self._twist_floor, velocity_variance, 0.0)
-        v_F = X_FO.R.apply(v_O)
-        return Estimate(stamp, X_FO @ X_OB, v_F, rate_B, pose_covariance, twist_covariance, True)
 
     def _source_velocity(self, linear: Vector, track: Track) -> tuple[Vector, Rotation] | None:
         """B's velocity in O, and the twist's axes in O; or None if it does not fit."""

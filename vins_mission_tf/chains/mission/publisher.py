@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from ...geometry import Pose
-from ...samples import nanoseconds
 from ...settings import Rig
-from ...settings.link import AutopilotLink
 from ..autopilot import Autopilot
 from ..chain import Chain
-from ..estimator import Choice, Estimator, Hold
+from ..estimator import Choice, Estimator
 from ..history import attitude_at
 from ..sensing.activity import Activity
 from ..sensing.odometry import OdometrySource
 from ..sensing.sensors import Sensors
 from .attitude_watch import AttitudeWatch
+from .coast_feed import CoastFeed
 from .estimate import Describer
 from .frames import Frames
 from .loop_closure import LoopClosure
@@ -38,7 +37,7 @@ class Publisher:
         self._describers = {s: Describer(s.spec, chain.settings.covariance) for s in sources}
         self._outputs = Outputs(chain, rig, frames)
         self._prediction = Prediction(chain, sensors, self._outputs.fast)
-        self._coast_time = nanoseconds(AutopilotLink.from_settings(chain.settings).coast_time_s)
+        self._coast_feed = CoastFeed(chain.settings, sensors, estimator, frames, autopilot)
         self.closure = LoopClosure(chain, rig, sensors)
         self.attitude_watch = AttitudeWatch()
 
@@ -85,7 +84,7 @@ class Publisher:
         self.predict(ready, now)
         self._outputs.trail.publish(now)
         if not ready:
-            self._feed_coast(now)
+            self._coast_feed.tick(now)
 
     def warnings(self, now: int) -> dict[str, str]:
         twists = {f"{s.spec.section} twist": one.warning for s, one in self._describers.items()}
@@ -97,21 +96,3 @@ class Publisher:
     def _X_OW(self) -> Pose:
         first = self._estimator.first
         return first.worlds[0].X_OW if first else Pose()
-
-    def _feed_coast(self, now: int) -> None:
-        """The autopilot has learnt a false velocity from the poses before the alarm.
-
-        Never for plain silence, where this would only put off its failsafe.
-        """
-        choice, X_LO = self._estimator.choice, self._frames.X_LO
-        if not (choice and X_LO and isinstance(hold := choice.track.state, Hold)):
-            return
-        track, filter = choice.track, choice.track.bank.most_certain()
-        # It is as late as the odometry, since ArduPilot takes the delay from a parameter.
-        stamp = self._sensors.newest_stamp(now) - max(track.source.lateness.age, 0)
-        due = 0 < stamp - track.alarmed_at <= self._coast_time and not self._estimator.late
-        works = filter.imu and filter.imu.works(now) and filter.predictor
-        if due and works and hold.blames_the_odometry(track.worlds[0], stamp):
-            X_LT = X_LO @ choice.X_OT if choice.X_OT else X_LO
-            estimate = self._describers[track.source].coast(stamp, filter, X_LT)
-            self._autopilot.offer(estimate, X_LO, track.follower.velocity_limit(), now)

@@ -15,7 +15,7 @@ from ..history import History
 from .clipping import FORCE_RANGES, MIN_FORCE_RANGE, MIN_RATE_RANGE, RATE_RANGES, ClipDetector
 from .preintegration import MAX_GAP, Average, Inertial, InertialTrack
 from .spec import ImuSpec
-from .trust import ImuProblem, force_problem, rate_problem
+from .trust import MAX_FORCE_ERROR_AT_REST, ImuProblem, force_problem, rate_problem
 
 # The readings are reviewed a block at a time, and biases are learnt from whole windows.
 BLOCK, WINDOW = SECOND // 4, SECOND
@@ -192,6 +192,10 @@ class ImuFrontEnd:
         rate = add(mean.rate, self.rate_bias)
 
         steady = max(turn.angle(), first.R_AB.angle_to(middle.R_AB)) < MAX_TURN_AT_REST
+        # In a very good hover the odometry rests, but vibration hides what the IMU reads.
+        steady &= NOISE_SIGMAS * mean.force_noise < MAX_FORCE_ERROR_AT_REST * math.sqrt(
+            mean.seconds
+        )
         still = (
             steady and self._still_since <= start and (self.quiet if resting is None else resting)
         )

@@ -40,6 +40,6 @@ class Barometer(Witness):
         heard = heights.between(leg.start, leg.end) or heights.between(leg.end - SECOND, leg.end)
         if not heard:
             return port.silence(now)
-        if leg.clearance < WASH:
+        if not leg.flying or leg.clearance < WASH:
             return "the rotors' wash near the ground spoils it"
         return Statement(fmean(one.metres for one in heard), (leg.z, dot(leg.v, leg.v) / (2 * G)))

@@ -22,11 +22,10 @@ class Drag(Witness):
         prior=(-0.22, 0.0),
         sigmas=(0.07, 0.3),
         walks=(0.003, 0.01),
-        margins=(0.09, 0.1),
-        least_change=0.45,
+        margins=(0.07, 0.1),
+        least_change=0.35,
         window=4,
     )
-    sees_through_holes = True
 
     def __init__(self, sensors: Sensors, max_wind: float) -> None:
         super().__init__()
@@ -45,7 +44,8 @@ class Drag(Witness):
             self._imu, self._summed = imu, (ZERO, 0, 0)
         imu, (force_sum, samples, until) = self._imu, self._summed
         self._summed = imu.force_sum, imu.samples, leg.end
-        if leg.clearance < CLEARANCE:
+        self.sees_through_holes = leg.clearance >= CLEARANCE
+        if not leg.flying or (leg.has_stood and leg.clearance < CLEARANCE):
             return "the aircraft is not in free flight"
         if until != leg.start or samples == imu.samples:
             return LEARNING

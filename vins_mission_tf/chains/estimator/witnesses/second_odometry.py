@@ -18,8 +18,8 @@ class _SecondOdometry(Witness):
         if not (first and last):
             self.forget()
             return "it is not followed"
-        own = leg.z if self.quantity is Quantity.HEIGHT else complex(*leg.v[:2])
-        return Statement((self.quantity.of(first) + self.quantity.of(last)) / 2, (own,))
+        values = (self.quantity.of(motion.X.p, motion.v) for motion in (first, last))
+        return Statement(sum(values) / 2, (self.quantity.of((0.0, 0.0, leg.z), leg.v),))
 
 
 class SecondVelocity(_SecondOdometry):

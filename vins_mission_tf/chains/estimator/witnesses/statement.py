@@ -7,8 +7,7 @@ import numpy as np
 
 from ....geometry import Array, Rotation, Vector
 from ....samples import SECOND
-from ..kalman import IDENTITY, POSITION, VELOCITY, Kalman, Measurement
-from ..predictor import Motion
+from ..kalman import IDENTITY, POSITION, VELOCITY, Measurement
 
 STATEMENT_PERIOD = SECOND // 2
 
@@ -23,17 +22,11 @@ class Quantity(Enum):
     SIDEWAYS_VELOCITY = (VELOCITY.start, VELOCITY.start + 1)
     HEIGHT = (POSITION.stop - 1,)
 
-    def of(self, motion: Motion) -> complex:
-        return motion.X.p[2] if self is Quantity.HEIGHT else level(motion.v)
+    def of(self, p: Vector, v: Vector) -> complex:
+        return p[2] if self is Quantity.HEIGHT else level(v)
 
     def as_vector(self, value: complex) -> Vector:
         return (0.0, 0.0, value.real) if self is Quantity.HEIGHT else (value.real, value.imag, 0.0)
-
-    def against_coasts(self, kalman: Kalman) -> tuple[Array, Array]:
-        """For each coast: the filter's value less the coast's, and the coast's sigma."""
-        indices = list(self.value)
-        difference = -kalman.offsets[:, indices] @ np.array((1, 1j))[: len(indices)]
-        return difference, np.sqrt(kalman.variances[:, indices].mean(axis=1))
 
     def measurement(self, residual: complex, sigma: float) -> Measurement:
         count = len(self.value)
@@ -51,10 +44,13 @@ class Leg(NamedTuple):
     start: int
     end: int
     v: Vector
+    a: Vector
     z: float
     R_OB: Rotation
+    flying: bool
+    has_stood: bool
     clearance: float
-    """How far it flies above or below where it last stood; 0 unless it flies."""
+    """How far it is above or below where it last stood, or else its world's origin."""
 
 
 class Statement(NamedTuple):

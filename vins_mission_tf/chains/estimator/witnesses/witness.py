@@ -23,7 +23,9 @@ from .statement import STATEMENT_PERIOD, Leg, Quantity, Statement
 LAG = 10
 # The usual change is a mean over this many. Before any is known, it is taken to be this many
 # times the least, and that guess counts as much as this many statements.
-MEMORY, FIRST_SPREAD, FIRST_WEIGHT = 60, 3.0, 4
+MEMORY, FIRST_SPREAD, FIRST_WEIGHT = 60, 2.5, 3
+# Wind and multipath go this much further than noise of the same spread would.
+HEAVY_TAILS = 1.5
 LEARNING = "it is still learning"
 
 
@@ -43,17 +45,33 @@ class Model(NamedTuple):
 
 
 class Testimony(NamedTuple):
-    """For each coast: the odometry's error since then, and its two limits, in the quantity."""
+    """For each coast: the odometry's error since then, and its limits, in the quantity.
+
+    It accuses beyond the `usual` one, convicts with another voice about the `firm` one, and
+    alone beyond the `utmost`.
+    """
 
     fault: Array
     usual: Array
+    firm: Array
     utmost: Array
+
+
+class Record(NamedTuple):
+    """A mean statement, and the model then. `doubt` weighs a change of the regressors."""
+
+    stamp: int
+    mean: Array
+    coefficients: Array
+    usual: float
+    doubt: Array
 
 
 class SavedWitness(NamedTuple):
     fit: str
+    variance: float
     weight: int
-    record: tuple[int, str] | None
+    mean: str | None
 
 
 class Witness(ABC):
@@ -69,16 +87,15 @@ class Witness(ABC):
         self.blind = LEARNING
         self._coefficients = np.array(self.model.prior, complex)
         self._P = np.diag(np.square(self.model.sigmas)).astype(complex)
+        self._margins = np.diag(np.square(self.model.margins))
+        self._walks = np.diag(np.square(self.model.walks)) * (STATEMENT_PERIOD / SECOND)
         self._variance = (FIRST_SPREAD * self.model.least_change / GATE) ** 2
         self._count = FIRST_WEIGHT
         self._window: deque[Array] = deque(maxlen=self.model.window)
         self._latest = self._mean = np.zeros(0)
         self._noise = 0.0
-        """Of the change between two means."""
-        # A record has three rows: the mean statement; 1 and the negated coefficients, so that
-        # the rows' product is a residual; and the usual change and the coefficients' margins.
-        self._stamps: deque[int] = deque(maxlen=2 * MAX_COAST_AGE // STATEMENT_PERIOD)
-        self._records: deque[Array] = deque(maxlen=self._stamps.maxlen)
+        """Of a mean."""
+        self._records: deque[Record] = deque(maxlen=2 * MAX_COAST_AGE // STATEMENT_PERIOD)
 
     @abstractmethod
     def observe(self, leg: Leg, now: int) -> Statement | str:
@@ -102,7 +119,7 @@ class Witness(ABC):
             return False
         self._latest = np.array((statement.value, *statement.regressors), complex)
         self._window.append(self._latest)
-        self._noise = statement.noise * math.sqrt(2 / self.model.window)
+        self._noise = statement.noise / math.sqrt(self.model.window)
         if len(self._window) < self.model.window:
             self.blind = LEARNING
             return False
@@ -115,64 +132,72 @@ class Witness(ABC):
 
     def forget(self) -> None:
         """What it has heard so far says nothing about what follows."""
-        self._stamps.clear()
         self._records.clear()
+
+    def overrule(self) -> None:
+        """Others have shown that the odometry is right."""
+        self.forget()
 
     def learn(self, stamp: int) -> None:
         """From the newest mean, which it then puts on record."""
-        if len(self._records) >= self.model.window:
-            self._fit(self._mean - self._records[-min(LAG, len(self._records))][0])
-        self._stamps.append(stamp - self.lag)
-        residual = np.concatenate(((1.0,), -self._coefficients))
-        self._records.append(np.array((self._mean, residual, self._limits())))
+        records, mean, least = self._records, self._mean, self.model.least_change
+        if len(records) >= self.model.window:
+            self._fit(mean - records[-min(LAG, len(records))].mean)
+        if records and GATE * self._noise > least:
+            # Smoothed, so that a change has the noise of only one of its ends.
+            mean = records[-1].mean + (mean - records[-1].mean) * least / (GATE * self._noise)
+        records.append(self._record(stamp - self.lag, mean))
 
     def testify(self, starts: Sequence[int], of_latest: bool = False) -> Testimony | None:
         """The limits are infinite for a coast of whose start it has no record."""
-        stamps = list(self._stamps)
+        records, stamps = list(self._records), [record.stamp for record in self._records]
         found = [bisect_right(stamps, start) - 1 for start in starts]
         known = [i >= 0 and s - stamps[i] < 2 * SECOND for i, s in zip(found, starts, strict=True)]
         if not any(known):
             return None
-        then, residual, limits = np.array([self._records[i] for i in found]).swapaxes(0, 1)
-        change, gain = (self._latest if of_latest else self._mean) - then, residual[:, 1]
-        unsure = np.where(known, (abs(limits * change)[:, 1:] ** 2).sum(axis=1), np.inf)
-        usual, size = np.maximum(limits[:, 0].real, GATE * self._noise), abs(gain)
-        return Testimony(
-            (change * residual).sum(axis=1) / gain,
-            np.sqrt(usual**2 + unsure) / size,
-            np.sqrt(np.maximum(usual, self.utmost * size) ** 2 + unsure) / size,
+        _, means, fits, usuals, doubts = map(
+            np.array, zip(*(records[i] for i in found), strict=True)
         )
+        change = (self._latest if of_latest else self._mean) - means
+        regressors, gain, noise = change[:, 1:], fits[:, 0], GATE * self._noise
+        residual = change[:, 0] - (regressors * fits).sum(axis=1)
+        unsure = np.einsum("ri,rij,rj->r", regressors, doubts, regressors.conj()).real
+        unsure, usual = np.where(known, unsure, np.inf), np.maximum(usuals, noise)
+        utmost = np.maximum(usual, np.hypot(self.utmost * abs(gain), noise))
+        firm = np.sqrt(noise**2 + HEAVY_TAILS**2 * (usual**2 - noise**2))
+        limits = (np.sqrt(limit**2 + unsure) / abs(gain) for limit in (usual, firm, utmost))
+        return Testimony(-residual / gain, *limits)
 
     def save(self) -> SavedWitness:
-        fit = np.concatenate((self._coefficients, self._P.ravel(), (self._variance,)))
-        record = (self._stamps[-1], packed(self._records[-1])) if self._records else None
-        return SavedWitness(packed(fit), self._count, record)
+        fit = np.concatenate((self._coefficients, self._P.ravel()))
+        mean = packed(self._records[-1].mean) if self._records else None
+        return SavedWitness(packed(fit), self._variance, self._count, mean)
 
     def restore(self, saved: SavedWitness, stamp: int) -> None:
-        """The last record serves for the coasts, which all start at `stamp`."""
+        """The last mean serves for the coasts, which all start at `stamp`."""
         size, fit = len(self._coefficients), unpacked(saved.fit, complex)
-        self._coefficients, self._P = fit[:size], fit[size:-1].reshape(size, size)
-        self._variance, self._count = fit[-1].real, saved.weight
-        if saved.record:
-            self._stamps.append(stamp)
-            self._records.append(unpacked(saved.record[1], complex).reshape(3, -1))
+        self._coefficients, self._P = fit[:size], fit[size:].reshape(size, size)
+        self._variance, self._count = saved.variance, saved.weight
+        if saved.mean:
+            self._records.append(self._record(stamp, unpacked(saved.mean, complex)))
 
-    def _limits(self) -> Array:
+    def _record(self, stamp: int, mean: Array) -> Record:
         usual = max(self.model.least_change, GATE * math.sqrt(self._variance), GATE * self._noise)
-        margins = np.maximum(self.model.margins, GATE / 2 * np.sqrt(self._P.diagonal().real))
-        return np.concatenate(((usual,), margins))
+        return Record(
+            stamp, mean, self._coefficients, usual, self._margins + (GATE / 2) ** 2 * self._P
+        )
 
     def _fit(self, change: Array) -> None:
         """Recursive least squares. An outlier is clipped, since it may be a fault of either."""
-        regressors, limits = change[1:], self._limits()
-        residual = complex(change[0] - regressors @ self._coefficients)
-        limit = math.hypot(limits[0], *abs(limits[1:] * regressors))
-        residual *= limit / max(abs(residual), limit)
-        self._P += np.diag(np.square(self.model.walks)) * (STATEMENT_PERIOD / SECOND)
+        regressors, usual = change[1:], self._records[-1].usual
+        self._P = self._P + self._walks
         spread = self._P @ regressors.conj()
         unsure = float((regressors @ spread).real)
+        residual = complex(change[0] - regressors @ self._coefficients)
+        limit = math.sqrt(usual**2 + (GATE / 2) ** 2 * unsure)
+        residual *= limit / max(abs(residual), limit)
         # Changes overlap, so it takes `LAG` of them to make one independent measurement.
-        gain = spread / (unsure + LAG * (limits[0] / GATE) ** 2)
+        gain = spread / (unsure + LAG * (usual / GATE) ** 2)
         self._coefficients = self._coefficients + gain * residual
         self._P -= np.outer(gain, spread.conj())
         self._count = min(self._count + 1, MEMORY)
