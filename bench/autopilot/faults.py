@@ -83,6 +83,7 @@ BEFORE_A_SQUARE = {
     "stall": lambda simulation: simulation.vins.stall(),
     "restart": lambda simulation: simulation.vins.restart(),
     "jump": lambda simulation: simulation.vins.jump(),
+    "imu-hole": lambda simulation: simulation.mavros.drop_imus(HOLE_S),
     "kill": lambda simulation: simulation.kill_nodes(),
     "backup-dead": lambda simulation: simulation.vins.die(),
     "backup-restart": lambda simulation: simulation.vins.restart(15),
@@ -96,6 +97,7 @@ FOR_GOOD = {
     "slow": ((0, 0.5, 0), 0),
     "creep": ((0, 0.2, 0), 0),
     "climb": ((0, 0, -0.2), 0),
+    "hole-in-hover": (ZERO, HOLE_S),
     "hole": ((0, 0.5, 0), HOLE_S),
 }
 CASES = {
