@@ -9,6 +9,7 @@ from pathlib import Path
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / part) for part in ("", "test")]
 
 from support import DATA, real_runs
+from support.field_rows import FIELD
 from support.trial_pairs import PAIRS
 from support.trial_rows import ROWS
 from support.trials import ESTIMATORS, SEQUENCES, SET_ASIDE, NotApplicable
@@ -57,7 +58,7 @@ for ground in options.on:
         continue
     print(f"\n| Fault, {ground} | Worst error, m | Longest silence, s | Lost | Right |")
     print("|---|---|---|---|---|")
-    for row in PAIRS if options.pairs else ROWS:
+    for row in PAIRS if options.pairs else ROWS + FIELD:
         if any(word in row.name for word in options.rows):
             print(f"| {row.name} | {cell(row, GROUNDS[ground], options)} |", flush=True)
     if ground != "simulated" and not options.pairs and {"", "healthy"} & set(options.rows):

@@ -80,6 +80,10 @@ class TopicClock:
             self._earliest = self.delay - MIN_STEP
         return self.stamp
 
+    def resume(self, offset: int, delay: int) -> None:
+        """Before any message: an earlier process took this step out. It stays if it still fits."""
+        self.offset, self.delay = offset, delay
+
     def _expected_stamp(self, receipt: int, period: float) -> int:
         """One period after the last; or, after a silence, the usual delay before the receipt."""
         silence = receipt - self.stamp - self.delay
@@ -87,8 +91,10 @@ class TopicClock:
 
     def _rejoin_computer(self, stamp: int, now: int, period: float) -> None:
         """Takes on the computer's offset once the topic's stamps have followed its step."""
-        expected = self._expected_stamp(now, period) - stamp
-        if not self.stamp or abs(self.computer.offset - expected) < abs(self.offset - expected):
+        expected = (self._expected_stamp(now, period) if self.stamp else now - self.delay) - stamp
+        if not (self.stamp or self.delay) or abs(self.computer.offset - expected) < abs(
+            self.offset - expected
+        ):
             self.offset = self.computer.offset
 
     def _take_out_step(self, stamp: int, now: int, period: float) -> None:

@@ -10,7 +10,7 @@ from support.faulty import cruise, put
 from support.scene import changed, part, rpy, stamp, without
 from vins_mission_tf.chains.estimator.bank import PoseTest
 from vins_mission_tf.chains.estimator.filter import Filter
-from vins_mission_tf.chains.estimator.jitter import Jitter
+from vins_mission_tf.chains.estimator.jitter import OF_POSITION, Jitter
 from vins_mission_tf.chains.estimator.kalman import SIZE, Kalman, Measurement
 from vins_mission_tf.chains.sensing.sensors import Sensors
 from vins_mission_tf.geometry import Pose
@@ -211,7 +211,7 @@ def test_only_the_clipped_part_of_an_innovation_moves_the_velocity():
     ],
 )
 def test_the_jitter_is_bounded_and_is_not_learnt_from_steps_or_a_slide(distances, seconds, sigma):
-    jitter = Jitter(0.001, 0.04, 0.02, 0)
+    jitter = Jitter(OF_POSITION, 0)
     for index in range(10 * seconds):
         jitter.learn((index + 1) * 10**8, (distances[index % len(distances)], 0, 0))
     assert jitter.sigma == pytest.approx(sigma, rel=0.25)

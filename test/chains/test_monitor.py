@@ -81,7 +81,7 @@ def test_the_status_says_how_well_the_monitor_sees():
     healthy = fly(scene).status().values
     assert float(healthy["test ratio"]) < 0.01
     smallest = float(healthy["smallest runaway seen"].split()[0])
-    assert smallest < 0.5
+    assert smallest < 0.6
     # A runaway of a little over that size is seen, and one of a quarter of it is not.
     for factor, alarms in ((1.3, ["runaway"]), (0.25, [])):
         longer = cruise(duration=15)

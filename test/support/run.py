@@ -5,16 +5,27 @@ from collections import defaultdict
 import numpy as np
 
 from vins_mission_tf.chains.aircraft import mission_chains
+from vins_mission_tf.chains.alignment import AlignmentChain
 from vins_mission_tf.offline.host import ReplayHost
 from vins_mission_tf.offline.simulation import in_order
 
-COSTLY = {"fast_odometry", "/tf", "/diagnostics", "path", "pose", "twist", "camera_pose"}
+COSTLY = {
+    "fast_odometry",
+    "/tf",
+    "/diagnostics",
+    "path",
+    "pose",
+    "twist",
+    "camera_pose",
+    "checklist",
+}
 
 
 class Run:
     def __init__(self, settings, only=None, monotonic=False, quiet=False):
         """A `quiet` run listens to none of the outputs that are costly and say nothing new."""
-        chains = [chain for chain in mission_chains(settings) if only in (None, chain.name)]
+        chains = [AlignmentChain(settings)] if quiet else mission_chains(settings)
+        chains = [chain for chain in chains if only in (None, chain.name)]
         self.host = ReplayHost(chains)
         self.chains = {chain.name: chain for chain in chains}
         self.sent, self.sent_at = defaultdict(list), defaultdict(list)

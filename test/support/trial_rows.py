@@ -37,6 +37,9 @@ class Row(NamedTuple):
     angle_error: float = math.inf
     says: str = ""
     never: str = ""
+    stops: bool = False
+    ends_exactly: bool = False
+    """Whether the last pose must be in the first frame, to a millimetre."""
 
     @property
     def carries_on(self):
@@ -54,6 +57,9 @@ class Row(NamedTuple):
             f"{outcome.speed_error:.2f} m/s off": outcome.speed_error <= self.speed_error,
             f"{outcome.angle_error:.1f}° off": outcome.angle_error <= self.angle_error,
             "lost" if outcome.lost else f"silent for {outcome.silence:.2f} s": back,
+            "goes on": outcome.lost or not self.stops,
+            f"ends {outcome.last_error:.3f} m off": outcome.last_error < 1e-3
+            or not self.ends_exactly,
             f"does not say {self.says}": self.says in outcome.words,
             f"says {self.never}": not self.never or self.never not in outcome.words,
         }

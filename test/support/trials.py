@@ -14,7 +14,7 @@ from support import DATA
 from support.run import Run
 from support.scene import OPTICAL
 from vins_mission_tf import wire
-from vins_mission_tf.geometry import Rotation
+from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.offline.bags import open_bag
 from vins_mission_tf.offline.simulation import Flight, in_order, manoeuvres, streams
 from vins_mission_tf.offline.simulation.faults import rewritten
@@ -38,7 +38,7 @@ ESTIMATORS = ("vins_fusion", "vins_mono", "pls_vio", "cppt", "orb_slam2")
 
 
 @cache
-def _simulated(seed, duration, level, motion, manoeuvre, *arguments):
+def _simulated(seed, duration, level, motion, capture, manoeuvre, *arguments):
     flight = Flight(
         seed,
         duration,
@@ -51,6 +51,19 @@ def _simulated(seed, duration, level, motion, manoeuvre, *arguments):
         drag=0.3,
     )
     data = {topic: list(stream) for topic, stream in streams(flight).items()}
+    if capture:
+        gauss, poses = random.Random(seed).gauss, np.arange(0, duration, 0.01).tolist()
+        noises = (Pose((gauss(0, 5e-4), gauss(0, 5e-4), gauss(0, 5e-4))) for _ in poses)
+        data[CAMERA_IMU], data[ODOMETRY] = (
+            [],
+            [
+                (
+                    EPOCH + round(t * 1e9) + 5_000_000,
+                    Odometry(EPOCH + round(t * 1e9), noise @ flight.pose(t)),
+                )
+                for t, noise in zip(poses, noises, strict=True)
+            ],
+        )
     times = np.arange(0, duration, 0.25)
     data[ARMED] = [(EPOCH + int(t * 1e9), Arming(flight.motors_on(t), True)) for t in times]
     parameters = {
@@ -61,6 +74,8 @@ def _simulated(seed, duration, level, motion, manoeuvre, *arguments):
         "mount.rpy_deg": flight.mount_rpy_deg,
         "autopilot.armed_topic": ARMED,
     }
+    if capture:
+        parameters |= {"vins.pose_of": "aircraft", "camera_imu.topic": ""}
     return data, parameters
 
 
@@ -98,10 +113,19 @@ class Trial:
     """Whether the odometry is right, so that a coast in its place would be an error."""
     data: dict = field(default_factory=dict)
 
-    def fly(self, manoeuvre=None, *arguments, after=7.0, at=None, level=None, motion="fly"):
+    def fly(
+        self,
+        manoeuvre=None,
+        *arguments,
+        after=7.0,
+        at=None,
+        level=None,
+        motion="fly",
+        capture=False,
+    ):
         """By default a hover or a 2 m/s circle; or a stretch of a real run."""
         if self.real:
-            if manoeuvre or motion != "fly" or (level and self.real[1] == "orb_slam2"):
+            if manoeuvre or capture or motion != "fly" or (level and self.real[1] == "orb_slam2"):
                 raise NotApplicable
             return self._cut_real_run(after)
         pick = self.random
@@ -112,11 +136,16 @@ class Trial:
         # Flights of few different lengths let more trials share one simulation.
         duration = 4 * np.ceil((REST + (at or 9) + after) / 4)
         duration = max(duration, 24) if at is None else duration
-        data, self.parameters = _simulated(
-            pick.randrange(3), duration, level, motion, manoeuvre, *arguments
+        data, parameters = _simulated(
+            pick.randrange(3), duration, level, motion, capture, manoeuvre, *arguments
         )
+        self.parameters = dict(parameters)
         self.start = EPOCH + int((REST + (pick.uniform(5, 9) if at is None else at)) * SECOND)
         return self._keep(data, 0, after)
+
+    def capture(self, *arguments, **options):
+        """Motion capture: the aircraft's own pose at 100 Hz, with 0.5 mm of noise, and one IMU."""
+        return self.fly(*arguments, level=True, capture=True, **options)
 
     def _cut_real_run(self, after):
         sequence, estimator = self.real
@@ -180,9 +209,12 @@ class Trial:
         # The feed is on so that it is measured too, but with the age limit of the other outputs.
         feed = {"autopilot.feed": "mavros", "autopilot.max_age": 0.5}
         settings = load_settings(None, self.parameters | feed)
-        run = Run(settings, "alignment_node")
+        step = self.clock_step[0]
+        run = Run(settings, "alignment_node", monotonic=step > 0)
         run.feed_messages(self._messages(0, self.start))
         before = {name: len(samples) for name, samples in run.sent.items()}
+        if step > 0:
+            run.step_clock(step)
         run.feed_messages(self._messages(self.start, np.inf))
         return Outcome(self, run, before, Rig.from_settings(settings).X_SB)
 
@@ -201,6 +233,7 @@ class Outcome:
         counts = self._in_true_time(trial, "frame_count")
         # After a loss, `at_once` announces a new frame, which is not compared.
         end = next((time for time, _ in counts if time >= trial.start), trial.end)
+        self.last_error = 0.0
         self.angle_error, last_sent = 0.0, sent["odometry"][-1][1].stamp
         for name, messages in sent.items():
             slow = FEED if name == FEED else "odometry"
@@ -216,6 +249,8 @@ class Outcome:
             t, R = [(s.stamp - trial.start) / SECOND for s in samples], X_MW.R.matrix()
             errors = [s.pose.p for s in samples] - (path(t) @ R.T + X_MW.p)
             speeds = [s.pose.R.apply(s.linear) for s in samples] - path(t, 1) @ R.T
+            if name == "odometry":
+                self.last_error = np.linalg.norm(errors[-1])
             self.error = max(self.error, np.linalg.norm(errors, axis=1).max())
             self.speed_error = max(self.speed_error, np.linalg.norm(speeds, axis=1).max())
             angles = [

@@ -22,12 +22,15 @@ class Accusation(NamedTuple):
     kind: EventKind
     direction: Vector
     size: float
+    by_witness: bool = False
+    """The coast then rests on that witness's word, and so cannot disprove it."""
 
     @staticmethod
     def of(alarm: Alarm, stamp: int) -> "Accusation":
         size, age_s = norm(alarm.miss), max(stamp - alarm.start, SECOND) / SECOND
         direction = scale(alarm.miss, 1 / (size or 1))
-        return Accusation(alarm.kind, direction, size if alarm.kind in _SHOWN_BY else size / age_s)
+        size /= 1 if alarm.kind in _SHOWN_BY else age_s
+        return Accusation(alarm.kind, direction, size, bool(alarm.witness))
 
     def seen_again(self, misfit: Misfit) -> "Accusation":
         return self._replace(size=max(self.size, float(self._part(misfit) @ self.direction)))

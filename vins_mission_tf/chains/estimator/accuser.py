@@ -2,10 +2,9 @@
 
 from collections import deque
 
-from ...geometry.vector import vector
+from ...geometry.vector import sub
 from ...samples import SECOND
 from .bank import FilterBank
-from .fit import Misfit
 from .kalman import POSITION, VELOCITY
 from .model import GATE
 from .predictor import Motion
@@ -25,11 +24,14 @@ class Accuser:
         self._faults: deque[complex] = deque(maxlen=STATEMENTS)
         self._size = abs(self._guide(stamp, motion, first=True) or 0.0)
 
-    def withdraws(self, leg: Leg, coast: Motion, ahead: Misfit, now: int) -> bool:
+    def withdraws(self, leg: Leg, coast: Motion, claimed: Motion, now: int) -> bool:
+        """`claimed` is what the odometry says meanwhile."""
         witness, faults = self._witness, self._faults
         if not witness.hear(leg, now) or (fault := self._guide(leg.end, coast, False)) is None:
             return False
-        faults.append(fault + witness.quantity.of(vector(ahead.position), vector(ahead.velocity)))
+        faults.append(
+            fault + witness.quantity.of(sub(claimed.X.p, coast.X.p), sub(claimed.v, leg.v))
+        )
         if len(faults) < STATEMENTS or abs(sum(faults)) / STATEMENTS > WITHDRAWN * self._size:
             return False
         # Its guidance was as wrong as its accusation.

@@ -105,9 +105,9 @@ class FilterBank:
         return max(float(ratios.max()) for ratios in self.ratios.values())
 
     def position_ratio(self, since: int) -> float:
-        """The same for its position, against the coasts that were made from then on."""
+        """The same for its position, against the coasts that were made after then."""
         return max(
-            float(ratios[np.array(filter.kalman.starts) >= since, 0].max(initial=0.0))
+            float(ratios[np.array(filter.kalman.starts) > since, 0].max(initial=0.0))
             for filter, ratios in self.ratios.items()
         )
 
@@ -141,7 +141,7 @@ class FilterBank:
         """While every IMU trails by several poses, the newest is tested on an extrapolation."""
         filter = self.most_certain()
         pending, last = self._pending[filter], filter.imu and filter.imu.track.last
-        if len(pending) < 2 or not last or any(one.step is not None for one in pending):
+        if len(pending) < 2 or not last:
             return None
         for observation in reversed(pending):
             if observation.stamp + filter.lag - last.stamp <= MAX_GAP:
@@ -200,8 +200,10 @@ class FilterBank:
         if steps.any():
             ratios = np.maximum(ratios, PoseTest(steps, self._step_limits).ratios())
         ratios[1:][np.array(filter.kalman.starts[1:]) < filter.stamp - model.MAX_TESTED_AGE] = 0.0
-        self.ratios[filter] = ratios
-        return bool(ratios.max() > 1)
+        before, self.ratios[filter] = self.ratios[filter], ratios
+        position, attitude = ratios.max(axis=0).tolist()
+        # An attitude may shake, so it must fail twice running.
+        return bool(position > 1 or (attitude > 1 and before[:, 1].max() > 1))
 
     def _vote(
         self, filter: Filter, tests: PoseTest, observation: Observation, may_outvote: bool

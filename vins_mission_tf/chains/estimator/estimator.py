@@ -87,7 +87,10 @@ class Estimator:
         if track is None:
             self._start(source, pose)
             return None
+        alarmed_at = track.alarmed_at
         if not track.update(pose, now):
+            if track.alarmed_at != alarmed_at and self.first and track is not self.first:
+                self.first.disown_guide(track.trusted_until)
             return None
         steady, late = now + self._sensors.clock.offset, source.lateness.problem()
         choice: Choice | None = None

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from ...settings.odometry import OdometrySpec
-from .fit import Fit
-from .model import GATE, KNOWN_VELOCITY, MAX_ANGLE_STEP, MAX_BRIDGE_ERROR, MAX_DRIFT
+from .fit import Fit, Misfit
+from .model import GATE, KNOWN_VELOCITY, MAX_ANGLE_STEP, MAX_DRIFT
 from .world import World
 
 
@@ -31,19 +31,28 @@ def explanations(
     present, *rivals = worlds
     misfit, tolerance = fit.misfit(present), _TOLERANCES.get(broken)
     placed, upright = fit.matches(misfit, tolerance) if tolerance else fit.passes(misfit)
+    if turned := [rival for rival in rivals if _explains_velocity(fit, rival, misfit)]:
+        return turned[:1]
     if placed and upright:
         return [present]
     if broken is not Break.RESTART and (back := [w for w in rivals if _is_back(fit, w, present)]):
         return back[:1]
     if broken is Break.NONE:
         return []
-    new = [] if spec.fixed_world else [_joined(fit, present, spec, turned=not upright)]
-    if upright or broken is Break.RESTART:
+    # A restart forgets a reset of the attitude too.
+    old = present._replace(X_SB=spec.X_SB, R_WW=None) if broken is Break.RESTART else present
+    new = [] if spec.fixed_world else [_joined(fit, old, spec, not upright or old != present)]
+    if upright:
         return new
+    sure, unsure = _new_bodies(fit, present, spec)
     # A turn of the world shows in the velocity. Until it does, positions stay as they are.
     unclear = math.hypot(*fit.sigmas.velocity) + KNOWN_VELOCITY / 2
-    candidates = _new_bodies(fit, present, spec) + new
-    return sorted(candidates, key=lambda w: max(math.hypot(*fit.misfit(w).velocity), unclear))
+
+    def rank(world: World) -> tuple[bool, float]:
+        own = fit.misfit(world)
+        return not fit.passes(own)[1], max(math.hypot(*own.velocity), unclear)
+
+    return sorted((new + sure if broken is Break.RESTART else sure + new) + unsure, key=rank)
 
 
 def _joined(fit: Fit, world: World, spec: OdometrySpec, turned: bool) -> World:
@@ -51,7 +60,7 @@ def _joined(fit: Fit, world: World, spec: OdometrySpec, turned: bool) -> World:
     position = float((fit.sigmas.position**2).mean())
     heading = float(fit.sigmas.attitude[2] ** 2 * turned)
     new = fit.joined(world, spec.level, turned)
-    if position > MAX_BRIDGE_ERROR**2 or heading > (2 * MAX_ANGLE_STEP) ** 2:
+    if fit.vague or heading > (2 * MAX_ANGLE_STEP) ** 2:
         return new.adrift(fit.last.stamp)
     return new._replace(
         position_variance=world.position_variance + position,
@@ -70,6 +79,13 @@ def restarted(fit: Fit, world: World, unheard_s: float) -> bool:
     return turned or math.hypot(*fit.unexplained(misfit)) > MAX_DRIFT + miss
 
 
+def _explains_velocity(fit: Fit, rival: World, misfit: Misfit) -> bool:
+    """Whether motion has shown that a turn was the world's and not the body's, or the reverse."""
+    own, size = fit.misfit(rival), math.hypot(*misfit.velocity)
+    shown = size > math.hypot(*fit.velocity_limits()) / 2 and math.hypot(*own.velocity) < size / 2
+    return shown and all(fit.passes(own)) and not fit.vague
+
+
 def _is_back(fit: Fit, rival: World, present: World) -> bool:
     """The joins since that world have put their own error into the coast."""
     misfit = fit.misfit(rival)
@@ -78,9 +94,9 @@ def _is_back(fit: Fit, rival: World, present: World) -> bool:
     return all(fit.matches(misfit._replace(position=misfit.position * kept), 1 / 2))
 
 
-def _new_bodies(fit: Fit, world: World, spec: OdometrySpec) -> list[World]:
-    """Those whose position goes on."""
+def _new_bodies(fit: Fit, world: World, spec: OdometrySpec) -> tuple[list[World], list[World]]:
+    """Those whose position goes on, and those of which a vague coast cannot tell."""
     bodies = world.refitted(fit.first.X_WS, fit.first.expected[fit.judge].R)
-    if spec.fixed_world:
-        return [body for body in bodies if fit.passes(fit.misfit(body))[0]]
-    return [body for body in bodies if fit.matches(fit.misfit(body), 1 / 2)[0]]
+    bodies = [body for body in bodies if fit.passes(fit.misfit(body))[0]]
+    sure = [body for body in bodies if spec.fixed_world or fit.matches(fit.misfit(body), 1 / 2)[0]]
+    return sure, [body.adrift(fit.last.stamp) for body in bodies if fit.vague and body not in sure]

@@ -14,7 +14,7 @@ from ..sensing import MAX_GAP, ImuFrontEnd, Inertial
 from ..sensing.sensors import Sensors
 from . import kalman, model, process
 from .calibration import Calibration, first_covariance, tilt_between
-from .jitter import Jitter
+from .jitter import OF_ATTITUDE, OF_POSITION, Jitter
 from .kalman import ATTITUDE, POSITION, RATE_BIAS, TILT, VELOCITY, Kalman, Measurement
 from .predictor import Motion, Predictor, at_aircraft
 
@@ -59,14 +59,15 @@ class Filter:
         self._first_tilt = tilt_between(X_OB.R, self.R_AB) if self.R_AB else ZERO
         self.calibration = Calibration(self._first_tilt)
         self.kalman = Kalman(first_covariance(), stamp)
-        self.jitter = Jitter(model.MIN_JITTER, model.MAX_JITTER, model.MAX_JITTER / 2, stamp)
-        self.tremor = Jitter(model.MIN_TREMOR, model.MAX_TREMOR, 0.0, stamp)
+        self.jitter = Jitter(OF_POSITION, stamp)
+        self.tremor = Jitter(OF_ATTITUDE, stamp)
         """The attitude's jitter."""
         self.front_end_rate_bias = ZERO
         self.last_hole = NEVER
         """The end of the last stretch that no IMU measured."""
         self._turned_by_autopilot, self._youngest_coast_variance = False, math.inf
         self._stride: process.Stride | None = None
+        self._rate_change, self._force_change = process.Change(), process.Change()
         self._predictor: Predictor | None = None
         self._expected: tuple[int, Expectation] | None = None
         self._changed()
@@ -150,7 +151,10 @@ class Filter:
         (X_OB, v, _), *sigmas = reference
         residual = [*self.innovation(X_OB), *sub(v, self.expect(self.stamp).motion.v)]
         jacobian = kalman.IDENTITY[: VELOCITY.stop]
-        self.take(Measurement(np.array(residual), jacobian, np.repeat(sigmas, 3) ** 2), True)
+        self.take(Measurement(np.array(residual), jacobian, np.repeat(sigmas, 3) ** 2), False)
+        # The reference may be wrong too, so it leaves coasts behind as the odometry does.
+        if self.stamp - max(self.kalman.starts) >= model.COAST_PERIOD:
+            self.start_coast(self.stamp)
 
     def start_coast(self, stamp: int) -> None:
         self.kalman.start_coast(stamp)
@@ -174,9 +178,10 @@ class Filter:
         self._changed()
 
     def significant_time_offset(self) -> float:
-        """In seconds; 0 unless it is beyond two sigmas."""
+        """In seconds; 0 unless it is two sigmas beyond what the filter's steps can resolve."""
         offset = self.calibration.time_offset
-        return offset if offset**2 > (model.GATE / 2) ** 2 * self._time_variance else 0.0
+        least = model.TIME_RESOLUTION + model.GATE / 2 * math.sqrt(self._time_variance)
+        return offset if abs(offset) > least else 0.0
 
     def unexplained_force(self) -> float:
         """In m/s². A filter that started during a runaway has mistaken it for tilt and bias."""
@@ -222,7 +227,7 @@ class Filter:
             self.front_end_rate_bias = imu.rate_bias
             self.calibration = self.calibration._replace(rate_bias=ZERO)
             self.kalman.reset(RATE_BIAS, model.RATE_BIAS_AFTER_REST, coasts_too=True)
-        start, k, last = predictor.start, self.calibration.scale, self._stride
+        start, k = predictor.start, self.calibration.scale
         dt, (p, v, R) = (end.stamp - start.stamp) / SECOND, predictor.sensor(end)
         turn, acceleration = (self._R.inverse() @ R).as_vector(), scale(sub(v, self._v), 1 / dt / k)
         R_OI = self._R @ Rotation.from_rate(turn, 0.5)
@@ -239,9 +244,8 @@ class Filter:
         self._stride = process.Stride(
             dt,
             rate,
-            force_I,
-            process.change(rate, last and last.rate, rate_variance),
-            process.change(force_I, last and last.force, force_variance),
+            self._rate_change.to(rate, rate_variance),
+            self._force_change.to(force_I, force_variance),
             R_OI,
             scale(force, k),
             scale(force if self._level else scale(gravity, -1.0), k),

@@ -6,12 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry import Array, Pose, Vector
-from ...geometry.vector import add, add_scaled, dot, norm, scale, sub, vector
+from ...geometry.vector import ZERO, add, add_scaled, dot, norm, scale, sub, vector
 from ...samples import SECOND
 from .bank import FilterBank, Observation, PoseTest, difference
 from .filter import Filter
 from .kalman import ATTITUDE, POSITION, VELOCITY
-from .model import GATE, KNOWN_VELOCITY, MAX_ANGLE_STEP, MAX_DRIFT, UNSEEN_ACCELERATION
+from .model import (
+    GATE,
+    KNOWN_VELOCITY,
+    MAX_ANGLE_STEP,
+    MAX_BRIDGE_ERROR,
+    MAX_DRIFT,
+    UNSEEN_ACCELERATION,
+)
+from .predictor import Motion
 from .world import World
 
 # A restarted estimator sends its first pose within this long of leaving its new origin.
@@ -60,6 +68,8 @@ class Fit:
             np.sqrt(variances[ATTITUDE] + last.blur[1] ** 2),
             np.sqrt(variances[VELOCITY] + self.velocity_noise**2),
         )
+        self.vague = bool((self.sigmas.position**2).mean() > MAX_BRIDGE_ERROR**2)
+        """Whether the coast is too uncertain to carry a frame."""
         # A coast whose velocity is off has strayed too, by about this many seconds of it.
         self._strayed_s = P[POSITION, VELOCITY].diagonal() / self.sigmas.velocity**2
 
@@ -94,9 +104,20 @@ class Fit:
     def velocity_limits(self) -> Array:
         return np.asarray(np.maximum(KNOWN_VELOCITY, (GATE - 1) * self.sigmas.velocity))
 
+    def coast_that_fits(self, misfit: Misfit) -> int | None:
+        """The start of the youngest older coast that takes most of the velocity's misfit away."""
+        kalman, size = self.judge.kalman, math.hypot(*misfit.velocity)
+        left = np.linalg.norm(misfit.velocity - kalman.offsets[:, VELOCITY], axis=1)
+        limits = (GATE - 1) * np.sqrt(kalman.variances[:, VELOCITY].max(axis=1))
+        rows = np.flatnonzero(left < np.minimum(size / 2, np.maximum(limits, KNOWN_VELOCITY)))
+        return max((kalman.starts[row] for row in rows.tolist()), default=None)
+
     def velocity(self) -> Vector:
         """The odometry's, in its own world."""
         return scale(sub(self.last.X_WS.p, self.first.X_WS.p), 1 / self.seconds)
+
+    def motion_in(self, world: World) -> Motion:
+        return Motion(world.place(self.last.X_WS), world.X_OW.R.apply(self.velocity()), ZERO)
 
     def joined(self, world: World, level: bool, turned: bool) -> World:
         """A new world, in which the poses lie on the coast."""

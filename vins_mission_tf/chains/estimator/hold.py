@@ -30,6 +30,8 @@ class Doubt(NamedTuple):
     detail: str
 
 
+# These say nothing against the poses before them.
+BREAKS = (EventKind.STALE, EventKind.JUMP)
 GAP = Doubt(EventKind.STALE, "it is being checked after a gap")
 _SLIDES = Doubt(EventKind.RUNAWAY, "its velocity does not fit the aircraft's")
 
@@ -106,12 +108,13 @@ class Hold:
         misfit = fit.misfit(world)
         ratio = math.hypot(*(misfit.velocity / fit.velocity_limits()))
         bump = long and self._bumped(fit, misfit)
-        fits = (ratio <= 1 or bump) and self._plausible(fit)
+        fits = (ratio <= 1 or bump) and self._plausible(fit, world)
 
         if self.accusation:
             shown = fit.misfit(worlds[0])._replace(velocity=misfit.velocity)
             self.accusation = accusation = self.accusation.seen_again(shown)
-            disproved = long and accusation.disproved(shown, fit.sigmas)
+            independent = self._guided or not accusation.by_witness
+            disproved = long and independent and accusation.disproved(shown, fit.sigmas)
             if not (fits and (disproved or bump or world in worlds[1:] or (long and grounded))):
                 return None
             self.accusation = None
@@ -119,7 +122,12 @@ class Hold:
                 # Rest shows that it is right now, but not that it is still where it was.
                 return Comeback([self._astray(fit, world)], fit, True, False)
         elif not fits:
-            if ratio > 1:
+            misled = self.broken is Break.RESTART or self._guided
+            if ratio > 1 and misled and (start := fit.coast_that_fits(misfit)):
+                # The filters had learnt from a fault that made it restart, or from a bad guide.
+                self._bank.fall_back(start)
+                self.interrupt(Break.NONE, pose.stamp, None)
+            elif ratio > 1:
                 self._suspect(misfit, pose.stamp)
             return None
         self._suspicion = None
@@ -173,7 +181,9 @@ class Hold:
             return fit
         # An odometry that slides through its origin has not restarted.
         ahead = add_scaled(p, v, (fit.first.stamp - then) / SECOND)
-        goes_on = min(math.dist(start, ahead), math.dist(start, p)) < norm(start)
+        # Nor has one that stands there, and only turns, with no gap for a restart.
+        near = max(norm(start), self._spec.max_step / 4 * (self.broken is Break.STEP))
+        goes_on = min(math.dist(start, ahead), math.dist(start, p)) < near
         if not goes_on and restarted(fit, world, unheard_s):
             self.broken, self.broken_at = Break.RESTART, pose.stamp
             self.accusation, self._suspicion, self.has_failed = None, None, False
@@ -197,10 +207,10 @@ class Hold:
         blur = GATE * max(pose.blur[0], last.blur[0]) + norm(v) * seconds * bool(last.blur[0])
         return shift > self._spec.max_step + blur + 2 * reach(seconds)
 
-    def _plausible(self, fit: Fit) -> bool:
-        """Whether it is not too fast, and turns as the gyro does, in whatever world."""
+    def _plausible(self, fit: Fit, world: World) -> bool:
+        """Whether it is not too fast, and turns as the gyro does."""
         then, now = (
-            pose.expected[fit.judge].R @ (pose.X_WS.R @ self._spec.X_SB.R).inverse()
+            pose.expected[fit.judge].R @ world.place(pose.X_WS).R.inverse()
             for pose in (fit.first, fit.last)
         )
         noise = GATE * math.hypot(fit.judge.tremor.sigma, fit.first.blur[1], fit.last.blur[1])

@@ -12,9 +12,9 @@ from ..sensing.activity import Activity
 from .accuser import Accuser
 from .bank import Alarm, FilterBank
 from .filter import Filter
-from .fit import Misfit
 from .kalman import VELOCITY
 from .leaning import Leaning, Voice
+from .model import MAX_COAST_AGE
 from .predictor import Motion
 from .ruling import Ruling, rule
 from .witnesses import Witness
@@ -73,13 +73,13 @@ class Jury:
         witness = next(witness for witness in self.witnesses if witness.name == alarm.witness)
         self._accuser, self._last = Accuser(witness, alarm.start, bank, stamp, motion), None
 
-    def withdraws(self, bank: FilterBank, stamp: int, ahead: Misfit, now: int) -> bool:
-        """While the odometry is held. `ahead` is its misfit against the coast."""
+    def withdraws(self, bank: FilterBank, stamp: int, claimed: Motion, now: int) -> bool:
+        """While the odometry is held. `claimed` is what it says."""
         if not (self._accuser and self.due(stamp)):
             return False
         motion = bank.most_certain().expect(stamp).motion
         leg = self._leg(stamp, motion, now)
-        if leg and self._accuser.withdraws(leg, motion, ahead, now):
+        if leg and self._accuser.withdraws(leg, motion, claimed, now):
             self._accuser = None
         return self._accuser is None
 
@@ -129,6 +129,12 @@ class Jury:
         since_unseen = starts - max(filter.last_hole, self._resumed)
         too_late = (since_unseen > -STATEMENT_PERIOD) & (since_unseen < 3 * witness.lag)
         imu = plain._replace(limit=np.where(too_late, np.inf, plain.limit)), on_runaway
+        if stamp - self.outvoted.get(witness, NEVER) < MAX_COAST_AGE:
+            # One that has just been wrong does not convict alone.
+            testimony, unseen = (
+                testimony._replace(utmost=np.full(len(size), np.inf)),
+                unseen & False,
+            )
         ruling, row = rule(quantity, testimony, imu, others, unseen)
         seconds, height = float(ages_s[row]), quantity is Quantity.HEIGHT
         by = f"{size[row]:.1f} m in height" if height else f"{size[row]:.1f} m/s"

@@ -39,6 +39,7 @@ SCALE_ERROR = 0.1  # as a share: that of a monocular estimator
 MIN_JITTER, MAX_JITTER = 0.001, 0.04  # m: the noise of a single pose is learnt within this range
 MIN_TREMOR, MAX_TREMOR = math.radians(0.2), math.radians(5)  # the same range for its attitude
 JITTER_WALK = 3.0  # times the jitter, at each filter step: a noisy estimator also wanders more
+TIME_RESOLUTION = 0.03  # s: steps of 0.1 s give that offset to about this in a brisk manoeuvre
 SETTLING = 8 * SECOND  # an estimator that starts in motion is noisier for this long
 MAX_ANGLE_STEP = math.radians(3.5)  # the largest correction of its attitude that is healthy
 MAX_TILT_ERROR = math.radians(12)  # of an estimator with an IMU: twice the worst seen

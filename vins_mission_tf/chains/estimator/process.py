@@ -15,14 +15,13 @@ from .kalman import ATTITUDE, IDENTITY, POSITION, SIZE, VELOCITY, cross_matrix
 
 
 class Stride(NamedTuple):
-    """One step on an IMU. The first four are its means, in its own axes; the rest are in O."""
+    """One step on an IMU. The rate and the changes are in its own axes, and the rest in O."""
 
     dt: float
     rate: Vector
-    force: Vector
     rate_change: Vector
     force_change: Vector
-    """Since the step before. Only a change shows that the IMU is early or late."""
+    """Only a change shows that the IMU is early or late."""
     R_OI: Rotation
     force_O: Vector
     """What an error of the attitude turns, at the odometry's scale."""
@@ -67,9 +66,17 @@ def significant(signal: Vector, variance: float) -> Vector:
     return signal if norm(signal) ** 2 > model.GATE**2 * variance else ZERO
 
 
-def change(new: Vector, old: Vector | None, variance: float) -> Vector:
-    """Of a mean reading, each of which has this variance."""
-    return significant(sub(new, old), 2 * variance) if old else ZERO
+class Change:
+    """Of a mean reading. It adds up unseen until it stands out, so that slow ones count too."""
+
+    def __init__(self) -> None:
+        self._last: Vector | None = None
+
+    def to(self, reading: Vector, variance: float) -> Vector:
+        change = significant(sub(reading, self._last), 2 * variance) if self._last else ZERO
+        if change is not ZERO or self._last is None:
+            self._last = reading
+        return change
 
 
 def velocity_noise(

@@ -35,13 +35,15 @@ def rule(
     """Also gives the coast that it rests on. `unseen` marks those that span a hole in the IMUs."""
     size = abs(testimony.fault)
     accuses = size > testimony.usual
-    peak = int((size * (size > testimony.usual / 2)).argmax())
+    peak = int((size / testimony.usual).argmax())
     spanning = size > SPANS[quantity] * size[peak]
     if any((_denies(testimony, voice) & spanning).any() for voice in (imu[0], *others)):
         return Ruling.OUTVOTED if accuses.any() else Ruling.AGREES, peak
     guilty = (size > testimony.utmost) | (accuses & unseen)
-    for voice in imu:
-        guilty |= _sides(testimony, voice)
+    # Of the coasts that span the change, the sharpest knows best. An older one may lean by chance.
+    sharpest = int(np.where(spanning & np.isfinite(testimony.usual), imu[1].limit, np.inf).argmin())
+    if any(_along(testimony, voice)[sharpest] > size[sharpest] / 2 for voice in imu):
+        guilty |= _sides(testimony, imu[0]) | _sides(testimony, imu[1])
     for voice in others:
         guilty |= _sides(testimony, voice)
     if guilty.any():

@@ -11,7 +11,7 @@ from .bank import Observation
 from .calibration import Calibration
 from .explanations import Break
 from .filter import Filter
-from .hold import GAP, Course, Doubt, Hold
+from .hold import BREAKS, GAP, Course, Doubt, Hold
 from .kalman import SIZE
 from .track import Track
 from .trial import Trial
@@ -76,7 +76,7 @@ def restore_track(track: Track, saved: SavedTrack, sensors: Sensors, shift: int)
         witness.restore(memory, min(one.stamp for one in saved.filters) + shift)
     hold = Hold(saved.doubt, track.bank, track.source.spec, course)
     hold.broken, track.jury.ground = saved.broken, saved.ground
-    if saved.doubt != GAP:
+    if saved.accusation or saved.doubt.kind not in BREAKS:
         hold.accuse(saved.accusation)
     track.state, track.worlds, track.proven = hold, saved.worlds, True
 

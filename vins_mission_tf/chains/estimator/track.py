@@ -24,7 +24,7 @@ from .explanations import Break
 from .filter import Reference
 from .fit import HeldPose
 from .follower import Follower, Report
-from .hold import GAP, Comeback, Course, Doubt, Hold
+from .hold import BREAKS, GAP, Comeback, Course, Doubt, Hold
 from .jury import Jury
 from .parking import Parking
 from .steps import blur
@@ -101,8 +101,9 @@ class Track:
     def hold(self, doubt: Doubt) -> Hold:
         """The one way into HELD. A trial that fails is undone."""
         state = self.state
-        if isinstance(state, Trial) and doubt == GAP and not (state.hold and state.hold.has_failed):
-            # A gap is no evidence against it, so what the filters have learnt stands.
+        trial = state if isinstance(state, Trial) else None
+        if trial and doubt.kind in BREAKS and not (trial.hold and trial.hold.has_failed):
+            # What the filters have learnt so far stands.
             state = None
         elif isinstance(state, Trial):
             self.bank.fall_back(state.start)
@@ -113,6 +114,12 @@ class Track:
         state.explain(doubt)
         self.state = state
         return state
+
+    def disown_guide(self, since: int) -> None:
+        """What has guided the coast from then on was wrong."""
+        if isinstance(self.state, Hold) and since > self.trusted_until:
+            self.bank.fall_back(since)
+            self.state.interrupt(Break.NONE, self._heard, None)
 
     def begin_frame(self) -> Pose:
         """Takes the newest pose at its word, as a new track would. Returns `X_OW`."""
@@ -208,15 +215,19 @@ class Track:
 
     def _coast(self, hold: Hold, stamp: int, now: int) -> None:
         parked = self._parking.reference(now)
+        # An odometry that is back, and not accused, is as likely to be right as the guide.
+        guide = self.guide if hold.accusation or not hold.fit else lambda _: None
         standing = self._parking.standstill(stamp, now) if hold.accusation else None
-        if self.bank.coast(stamp, now, lambda at: parked or self.guide(at) or standing):
-            hold.note_guided(placed=bool(parked or self.guide(stamp)))
+        if self.bank.coast(stamp, now, lambda at: parked or guide(at) or standing):
+            hold.note_guided(placed=bool(parked or guide(stamp)))
 
     def _consider(self, hold: Hold, pose: Reading, now: int) -> Comeback | None:
         self._coast(hold, pose.stamp, now)
-        ahead = hold.accusation and hold.fit and hold.fit.misfit(self.worlds[0])
-        if ahead and self.jury.withdraws(self.bank, pose.stamp, ahead, now):
-            hold.accuse(None)
+        if hold.accusation and hold.fit:
+            claimed = hold.fit.motion_in(self.worlds[0])
+            if self.jury.withdraws(self.bank, pose.stamp, claimed, now):
+                hold.accuse(None)
+                hold.interrupt(Break.NONE, pose.stamp, None)
         expected = {filter: filter.expect(pose.stamp).motion.X for filter in self.bank.filters}
         grounded = self._activity.resting and self._activity.on_ground(now)
         held = HeldPose(pose.stamp, pose.X_WS, self._observe(pose).blur, expected)

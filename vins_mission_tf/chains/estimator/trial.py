@@ -15,7 +15,7 @@ from .world import World
 CHECKING = Doubt(EventKind.WAITING, "checking the odometry against the IMU")
 # A trial goes on for up to this share longer while the position is over half-way to the gate.
 # With the time to find an explanation, the way back then still takes under 2 s.
-OVERTIME, HALF_WAY = 0.7, 0.5**2
+OVERTIME, HALF_WAY = 0.5, 0.5**2
 
 
 class Trial(NamedTuple):

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from ...geometry.vector import add
-from ...samples import SECOND
+from ...samples import NEVER, SECOND
 from ..chain import QUIET_TIME
 from ..estimator import Estimator, Track
 from ..estimator.bound import bound, imu_bound
-from ..estimator.kalman import POSITION, SCALE, TIME_OFFSET
+from ..estimator.kalman import POSITION, SCALE
 from ..sensing.odometry import OdometrySource
 from ..sensing.sensors import Sensors
 from ..verdict import HORIZON_S, Bound, Evidence
@@ -16,8 +16,10 @@ from .frames import Frames
 
 # IMUs that would pass the usual runaway are nearly blind. The coasts need this long to show it.
 BLIND_RUNAWAY, SETTLING = 2.0, 5 * SECOND  # m/s²
-# Errors beyond these, and beyond two sigmas, are named.
-MAX_SCALE_ERROR, MAX_TIME_OFFSET = 0.1, 0.04  # a share, and s
+# An error of scale that is two sigmas beyond this share is named.
+MAX_SCALE_ERROR = 0.1
+# The bound is costly, and changes slowly.
+BOUND_PERIOD = 3 * SECOND // 4
 # The oldest coast that the evidence shows. It is what an IMU's alarm usually rests on.
 EVIDENCE_AGE = 3 * SECOND
 
@@ -34,6 +36,7 @@ class Assessment:
     ) -> None:
         self._sources, self._sensors = sources, sensors
         self._estimator, self._frames = estimator, frames
+        self._bound: tuple[int, Bound | None] = NEVER, None
 
     @property
     def _followed(self) -> Track | None:
@@ -53,7 +56,9 @@ class Assessment:
             or track.follower.last.stamp - min(track.bank.filters[0].kalman.starts) < SETTLING
         ):
             return None
-        return bound(track.bank, track.jury)
+        if abs(track.follower.last.stamp - self._bound[0]) > BOUND_PERIOD:
+            self._bound = track.follower.last.stamp, bound(track.bank, track.jury)
+        return self._bound[1]
 
     def evidence(self) -> Evidence | None:
         track, kept = self._estimator.first, self._frames.state().kept
@@ -143,14 +148,13 @@ def _met_by(track: Track) -> dict[str, str]:
             warnings[f"{imu.spec.name} outvoted"] = (
                 f"{imu.spec.topic} is outvoted: the odometry and the other IMU agree against it"
             )
-    scale_sigma, time_sigma = map(math.sqrt, filter.kalman.variances[0, [SCALE, TIME_OFFSET]])
+    scale_sigma = math.sqrt(filter.kalman.variances[0, SCALE])
     if abs(calibration.scale - 1) - 2 * scale_sigma > MAX_SCALE_ERROR:
         warnings["scale"] = (
             f"the odometry's scale is {calibration.scale:.2f}; check its calibration"
         )
-    late = abs(calibration.time_offset) - 2 * time_sigma > MAX_TIME_OFFSET
-    if late and "stalls" not in warnings:
-        offset, key = calibration.time_offset, f"{source.spec.section}.time_offset"
+    if (offset := filter.significant_time_offset()) and "stalls" not in warnings:
+        key = f"{source.spec.section}.time_offset"
         warnings["time offset"] = (
             f"the odometry's stamps have a time offset of {offset:+.2f} s against the IMU's; "
             f"set {key} to {source.spec.time_offset + offset:.3f}"

@@ -36,6 +36,8 @@ class Snapshot(NamedTuple):
     frames: FrameState
     estimator: SavedEstimator | None
     X_PM: Pose
+    clocks: list[tuple[int, int]]
+    """For each input with a clock of its own: the steps that were taken out, and its delay."""
 
 
 class Handover:
@@ -54,6 +56,7 @@ class Handover:
         self._estimator, self._frames, self._latcher = estimator, frames, latcher
         self._autopilot, self._closure = autopilot, closure
         self._timer, self._news = Every(SECOND // 4), object()
+        self._clocks = [port.clock for port in (source.input, *sensors.prompt_inputs)]
         self._unread: Snapshot | None = None
         self._unsettled: Snapshot | None = None
 
@@ -79,6 +82,7 @@ class Handover:
             FrameState(frames.mission, frames.local) if landed else frames,
             None if landed else self._estimator.save(),
             self._closure.X_PM,
+            [(clock.offset - clock.computer.offset, clock.delay) for clock in self._clocks],
         )
         self._chain.save({"version": VERSION, "snapshot": snapshot})
 
@@ -88,11 +92,13 @@ class Handover:
             raise ValueError(f"its version is {state['version']}, and not {VERSION}")
         self._unread = saved = typed(Snapshot, state["snapshot"])
         self._frames.restore(FrameState(saved.frames.mission, saved.frames.local))
+        for clock, (offset, delay) in zip(self._clocks, saved.clocks, strict=True):
+            clock.resume(offset, delay)
 
     def adopt(self, X_MW: Pose, mission: MissionFrameInfo, ever_armed: bool) -> None:
         """Takes a frame that is known to hold for the odometry's present world."""
         frames = FrameState(mission, LocalFrame(), kept=(0, Pose()))
-        self._unsettled = Snapshot(0, False, ever_armed, False, frames, None, Pose())
+        self._unsettled = Snapshot(0, False, ever_armed, False, frames, None, Pose(), [])
         self._frames.restore(frames)
         self._estimator.adopt(X_MW)
 

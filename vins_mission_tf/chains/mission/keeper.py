@@ -66,12 +66,13 @@ class Keeper:
 
     def _wait_out(self, doubt: Doubt) -> None:
         frames, track = self._frames, self._estimator.first
+        fixed = self._source.spec.fixed_world
         # The doubt itself is shown first.
         shown, self._last_doubt = doubt == self._last_doubt != GAP, doubt
         if self._latcher.requested:
             frames.give_up()
             self.lost = "given up for a new frame, as asked"
-        elif shown and track and track.bank.position_variance() > MAX_BRIDGE_ERROR**2:
+        elif shown and not fixed and track and track.bank.position_variance() > MAX_BRIDGE_ERROR**2:
             frames.suspend()
             self._lose("it did not recover before the IMUs lost track of the position")
 

@@ -7,10 +7,12 @@ from ....samples import SECOND
 from ...sensing import ImuFrontEnd
 from ...sensing.sensors import Sensors
 from .statement import Leg, Quantity, Statement, level
-from .witness import LEARNING, Model, Witness
+from .witness import LEARNING, MEMORY, Model, Witness
 
 # What has less drag than this is a rover, or is carried.
 LEAST_DRAG = 0.05  # 1/s
+# Gusts push a multirotor about by less than this.
+LEAST_ACCELERATION = 0.2  # m/s²
 # Lower than this it may be skidding, or tilting on its legs.
 CLEARANCE = 0.4  # m
 
@@ -32,6 +34,8 @@ class Drag(Witness):
         self._imus, self.utmost = sensors.imus, max_wind
         self._imu: ImuFrontEnd | None = None
         self._summed = ZERO, 0, 0
+        self._pushing = self._accelerating = 0.0
+        """The means of force times acceleration, and of its square. Wheels make them equal."""
 
     def observe(self, leg: Leg, now: int) -> Statement | str:
         if not (self._imu and self._imu.works(now)):
@@ -55,6 +59,11 @@ class Drag(Witness):
         in_rotor_plane = add_scaled(leg.v, up, -dot(leg.v, up))
         noise = imu.vibration * math.sqrt(SECOND / (leg.end - leg.start))
         force = level(leg.R_OB.apply((x, y, 0.0)))
+        a = level(leg.a)
+        self._pushing += ((force * a.conjugate()).real - self._pushing) / MEMORY
+        self._accelerating += (abs(a) ** 2 - self._accelerating) / MEMORY
+        if self._pushing > (self._accelerating + LEAST_ACCELERATION**2) / 2:
+            return "this vehicle accelerates without leaning"
         return Statement(force, (level(in_rotor_plane), level(nose)), noise)
 
     def hear(self, leg: Leg, now: int) -> bool:

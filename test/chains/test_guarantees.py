@@ -1,0 +1,41 @@
+"""The five guarantees, on a few drawn sequences of faults. bench/guarantees.py draws thousands."""
+
+import pytest
+
+from support.guarantees import failure, judge, shrink
+from support.sequences import Fault, Sequence
+from vins_mission_tf.chains.estimator import accusation, explanations, track
+from vins_mission_tf.chains.mission import frames
+
+EAST = (1.0, 0.0, 0.0)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_drawn_sequence_holds_all_five(seed):
+    assert failure(seed) is None
+
+
+def flight(*faults):
+    return Sequence("circle", 0, False, (), tuple(Fault(*fault, EAST) for fault in faults))
+
+
+@pytest.mark.parametrize(
+    ("guarantee", "sequence", "sabotage"),
+    [
+        ("1", flight(("runaway", 12, 0, 2)), (track.Track, "_fail", lambda *_: None)),
+        ("2", flight(("outage", 9, 12, 1)), (explanations, "_TOLERANCES", {1: 1 / 16})),
+        ("3", flight(("jump", 12, 0, 3)), (explanations.Fit, "matches", lambda *_: (True, True))),
+        ("4", flight(("slide", 12, 0, 2)), (accusation.Accusation, "disproved", lambda *_: True)),
+        ("5", flight(("restart", 9, 8, 1)), (frames.Frames, "begin_local", lambda *_: None)),
+    ],
+)
+def test_each_guarantee_fails_when_its_guard_is_broken(monkeypatch, guarantee, sequence, sabotage):
+    assert judge(sequence).broken == []
+    monkeypatch.setattr(*sabotage)
+    assert guarantee in {text[0] for text in judge(sequence).broken}
+
+
+def test_a_failure_is_shrunk_to_its_cause(monkeypatch):
+    monkeypatch.setattr(track.Track, "_fail", lambda *_: None)
+    small, _ = shrink(flight(("freeze", 6, 1, 1), ("runaway", 12, 0, 2)), "1")
+    assert (small.flight, [fault.kind for fault in small.faults]) == ("hover", ["runaway"])
