@@ -53,6 +53,6 @@ def test_no_witness_stops_a_healthy_real_flight(name):
     [("px4_vision_hover", "rotor drag", 35), ("px4_outdoor_octo_2", "GNSS", 15)],
 )
 def test_a_gentle_runaway_in_a_real_flight_is_stopped(name, witness, within):
-    start = real_logs.airborne(real_logs.log_of(name))[0] + 20
+    start = real_logs.airborne(real_logs.log_of(name))[0] + 8
     distance, accuser = real_logs.stop_runaway(name, start, angle=1.0)
     assert (distance < within, accuser) == (True, witness)

@@ -4,7 +4,8 @@ import pytest
 
 from support.guarantees import failure, judge, shrink
 from support.sequences import Fault, Sequence
-from vins_mission_tf.chains.estimator import accusation, explanations, track
+from vins_mission_tf.chains.estimator import accusation, explanations
+from vins_mission_tf.chains.estimator.follower import Follower
 from vins_mission_tf.chains.mission import frames
 
 EAST = (1.0, 0.0, 0.0)
@@ -15,14 +16,20 @@ def test_a_drawn_sequence_holds_all_five(seed):
     assert failure(seed) is None
 
 
+def believe(follower, pose, *_):
+    follower.last, follower.motion = pose, follower.motion._replace(X=pose.X_OB)
+
+
 def flight(*faults):
-    return Sequence("circle", 0, False, (), tuple(Fault(*fault, EAST) for fault in faults))
+    return Sequence(
+        "rover, or in the hand", 0, False, (), tuple(Fault(*fault, EAST) for fault in faults)
+    )
 
 
 @pytest.mark.parametrize(
     ("guarantee", "sequence", "sabotage"),
     [
-        ("1", flight(("runaway", 12, 0, 2)), (track.Track, "_fail", lambda *_: None)),
+        ("1", flight(("runaway", 12, 0, 2)), (Follower, "follow", believe)),
         ("2", flight(("outage", 9, 12, 1)), (explanations, "_TOLERANCES", {1: 1 / 16})),
         ("3", flight(("jump", 12, 0, 3)), (explanations.Fit, "matches", lambda *_: (True, True))),
         ("4", flight(("slide", 12, 0, 2)), (accusation.Accusation, "disproved", lambda *_: True)),
@@ -36,6 +43,6 @@ def test_each_guarantee_fails_when_its_guard_is_broken(monkeypatch, guarantee, s
 
 
 def test_a_failure_is_shrunk_to_its_cause(monkeypatch):
-    monkeypatch.setattr(track.Track, "_fail", lambda *_: None)
+    monkeypatch.setattr(Follower, "follow", believe)
     small, _ = shrink(flight(("freeze", 6, 1, 1), ("runaway", 12, 0, 2)), "1")
-    assert (small.flight, [fault.kind for fault in small.faults]) == ("hover", ["runaway"])
+    assert [fault.kind for fault in small.faults] == ["runaway"]

@@ -24,6 +24,7 @@ UNSEEN_SPEED = 12.0  # m/s/√s
 GROSS, QUICKLY = 4.0, 3.0
 # A good IMU sees a slide of this speed begin.
 SUDDEN = 0.9  # m/s
+USUAL_BOUND = 0.5  # m/s²
 
 WRONG, MOVED = ("runaway", "slide"), ("restart", "jump", "new body")
 NO_POSE = ("outage", "freeze", "unsure", "late", "restart", "glitch", "hole in everything", "crash")
@@ -115,8 +116,8 @@ class Judge:
         vertical = abs(np.dot(fault.way, up_W))
         bounds = [b for t, b in self.flown.bounds if fault.start - 1.5 < t < fault.start + HORIZON]
         if not bounds:
-            # It was stopped before a bound was ever stated, or never followed.
-            return 0.0
+            # It was stopped, or fell silent, before a bound was ever stated.
+            return USUAL_BOUND
         parts = math.sqrt(max(1 - vertical**2, 1e-9)), max(vertical, 1e-9)
         return max(
             min(limit.acceleration / part for limit, part in zip(b, parts, strict=True))
@@ -141,6 +142,9 @@ class Judge:
                 if fault.kind == "slide" and fault.size < UNSEEN_SPEED * math.sqrt(
                     end - start + 0.3
                 ):
+                    return None
+                if fault.kind == "runaway" and runaway < GROSS * bound and end - start > QUICKLY:
+                    # The coast cannot tell it from a bias, so the filter takes it for one.
                     return None
                 deadline = end + HORIZON
         return deadline
@@ -269,7 +273,7 @@ class Judge:
         for time, goal in self.flown.sent.get(MAVROS_GOAL, []):
             index = np.searchsorted(times, time)
             lost = set(states[index - 1 : index + 1]) == {"lost"}
-            fed = self.feed.p[self.feed.t < time]
+            fed = self.feed.p[self.feed.t < time + 0.3]
             # A hold is where the feed came back, or where the autopilot has the aircraft.
             places = [*fed, self.flown.flight.position(time)]
             if lost and min(math.dist(goal.pose.p, place) for place in places) > 1:

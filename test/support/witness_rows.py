@@ -109,6 +109,19 @@ def _(t):
     return t.always(FLIGHT_IMU, links.thinned(4)).run()
 
 
+@row("A vertical slide of 2 m/s that begins in a hole of the IMU", within=30)
+def _(t):
+    t.fly(runaway(speed=2.0), vertical=True).put(FLIGHT_IMU, links.holes(1.0), delay=-0.2)
+    return t.run()
+
+
+@row("A runaway of 0.5 to 1 m/s² in a hover; one IMU at 50 Hz", within=10, after=12)
+def _(t):
+    fault, vertical = runaway(t.random.uniform(0.5, 1)), t.random.random() < 0.5
+    t.fly(fault, vertical, manoeuvre=manoeuvres.Manoeuvre())
+    return t.always(FLIGHT_IMU, links.thinned(4)).run()
+
+
 @row("A runaway of 2 m/s²; 6 m/s² of vibration at 50 Hz", within=40, after=10, says="nearly blind")
 def _(t):
     t.fly(runaway(2.0)).always(FLIGHT_IMU, links.thinned(4))

@@ -169,6 +169,7 @@ class AlignmentChain(Chain):
         self._sensors.tick(now)
         self._autopilot.tick(lambda: self.verdict(now), now)
         self._latcher.watch_arming(now, self.state is State.READY)
+        self._handover.take_over(self._sensors.newest_stamp(now), now)
         self._estimator.tick(now)
         self._keeper.admit(None, now)
         self._machine.judge(False, now)

@@ -33,11 +33,11 @@ def imu_bound(bank: FilterBank) -> Bound:
 
 def bound(bank: FilterBank, jury: Jury) -> Bound:
     limits = dict(zip(Quantity, imu_bound(bank), strict=True))
-    for witness, (_, _, firm, utmost) in jury.testimonies.items() if jury.filter else ():
+    for witness, testimony in jury.testimonies.items() if jury.filter else ():
         assert jury.filter
         quantity = witness.quantity
         _, imu = jury.leanings[quantity].voices(jury.filter)
-        convicting = np.minimum(utmost, np.maximum(firm, imu.limit / 2))
+        convicting = np.minimum(testimony.utmost, np.maximum(testimony.firm, imu.limit / 2))
         sizes = MARGIN * convicting / quantity.added_by_runaway(_ages_s(jury.filter, witness.lag))
         limits[quantity] = min(limits[quantity], Limit(float(sizes.min()), witness.name))
     return Bound(*limits.values())

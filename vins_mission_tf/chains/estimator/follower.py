@@ -47,7 +47,8 @@ class Follower:
         step = Step.measure(bank.most_certain(), self.last, new)
         if len(bank.filters) > 1 and step.exceeds(gate.least):
             # The most certain IMU may just have clipped, so the others are asked too.
-            steps = (Step.measure(filter, self.last, new) for filter in bank.filters)
+            seeing = (filter for filter in bank.filters if filter.predictor)
+            steps = [step, *(Step.measure(filter, self.last, new) for filter in seeing)]
             step = min(steps, key=lambda one: (one.turned, norm(one.shift)))
         sorted_as = gate.sort(new.stamp, step) if self._knows_velocity else Sorted.CONTINUES
         if sorted_as is Sorted.OTHER_SOURCE:

@@ -59,6 +59,8 @@ class Hold:
         self.doubt, self.course = doubt, course
         self.broken, self.broken_at = Break.NONE, NEVER
         self.accusation: Accusation | None = None
+        self.speed_lost = 0.0
+        """By the odometry, between the start of a failed test's coast and the alarm."""
         self.fit: Fit | None = None
         """Of the newest poses."""
         self._bank, self._spec, self._since = bank, spec, course.stamp
@@ -229,4 +231,6 @@ class Hold:
         if not (imu and soon and self.accusation and self.broken is Break.NONE):
             return 0.0
         interval = imu.track.longest_interval(self._since - SECOND, self._since)
-        return model.BUMP_SPEED * min(interval / model.BUMP_TIME, 1.0)
+        unseen = model.BUMP_SPEED * min(interval / model.BUMP_TIME, 1.0)
+        # In closed loop a runaway stands still too, but it has had no speed to lose.
+        return min(unseen, 2 * self.speed_lost)

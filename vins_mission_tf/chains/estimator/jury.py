@@ -55,6 +55,11 @@ class Jury:
         self.filter = filter = min(
             bank.filters, key=lambda f: f.kalman.variances[:, VELOCITY].sum()
         )
+        if leg is None or (filter.last_hole > leg.start and self._activity.has_imu(now)):
+            # Nobody could deny a step of pressure now. A wrong climb goes on, and shows later.
+            for witness in self.witnesses:
+                if witness.quantity is Quantity.HEIGHT:
+                    witness.forget()
         heard = [witness for witness in self.witnesses if leg and witness.hear(leg, now)]
         testimonies = ((w, None if w.blind else w.testify(filter.kalman.starts)) for w in heard)
         self.testimonies = {witness: testimony for witness, testimony in testimonies if testimony}
@@ -139,6 +144,8 @@ class Jury:
         seconds, height = float(ages_s[row]), quantity is Quantity.HEIGHT
         by = f"{size[row]:.1f} m in height" if height else f"{size[row]:.1f} m/s"
         detail = f"{witness.name} says that the odometry has strayed by {by} in {seconds:.0f} s"
+        if ruling is Ruling.OUTVOTED and witness.insists(stamp, testimony.fault[row]):
+            ruling = Ruling.CONVICTS
         if ruling is Ruling.CONVICTS:
             miss = scale(quantity.as_vector(testimony.fault[row]), 1 if height else seconds)
             return Alarm(EventKind.RUNAWAY, detail, int(starts[row]), miss, witness.name)

@@ -39,7 +39,7 @@ def rule(
     spanning = size > SPANS[quantity] * size[peak]
     if any((_denies(testimony, voice) & spanning).any() for voice in (imu[0], *others)):
         return Ruling.OUTVOTED if accuses.any() else Ruling.AGREES, peak
-    guilty = (size > testimony.utmost) | (accuses & unseen)
+    guilty = (size > testimony.utmost) | ((size > testimony.in_a_hole) & unseen)
     # Of the coasts that span the change, the sharpest knows best. An older one may lean by chance.
     sharpest = int(np.where(spanning & np.isfinite(testimony.usual), imu[1].limit, np.inf).argmin())
     if any(_along(testimony, voice)[sharpest] > size[sharpest] / 2 for voice in imu):

@@ -210,6 +210,9 @@ class Track:
             self.alarmed_at, self.trusted_until = stamp, alarm.start
         hold.interrupt(Break.STEP if alarm.kind is EventKind.DRIFT else Break.NONE, stamp, None)
         hold.accuse(accusation if accusation.size else None)
+        hold.speed_lost = max(
+            map(self.source.speed_at, (alarm.start - model.COAST_PERIOD, alarm.start))
+        ) - self.source.speed_at(stamp)
         if alarm.witness:
             self.jury.mend(self.bank, stamp, self.follower.motion, alarm)
 
@@ -232,6 +235,9 @@ class Track:
         grounded = self._activity.resting and self._activity.on_ground(now)
         held = HeldPose(pose.stamp, pose.X_WS, self._observe(pose).blur, expected)
         comeback = hold.consider(held, self.worlds, grounded)
+        if hold.accusation and hold.broken is Break.STEP:
+            # It was no jump, but a runaway that was too quick for the filters.
+            self.alarmed_at = max(self.alarmed_at, self.trusted_until)
         self.broken_at = max(self.broken_at, hold.broken_at)
         return comeback
 

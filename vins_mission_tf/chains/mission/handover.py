@@ -103,11 +103,11 @@ class Handover:
         self._estimator.adopt(X_MW)
 
     def take_over(self, stamp: int, now: int) -> bool:
-        """Call before each pose. False while the pose must wait for the autopilot's attitude."""
+        """Call with the newest stamp. False while poses must wait for the autopilot's attitude."""
         if (saved := self._unread) is None:
             return True
         attitude = self._sensors.attitude
-        if attitude.topic and not attitude.accepted:
+        if not stamp or (attitude.topic and not attitude.accepted):
             return False
         self._unread, outage = None, stamp - self._source.input.clock.offset - saved.stamp
         if not -SECOND < outage < MAX_STATE_AGE:
@@ -144,7 +144,7 @@ class Handover:
         X_LO, seconds = saved.frames.X_LO, (outage + FILTER_PERIOD) / SECOND
 
         def guide(stamp: int) -> Reference | None:
-            if not (X_LO and saved.autopilot_agreed and stamp - resumed < SECOND // 2):
+            if not (X_LO and saved.autopilot_agreed and abs(stamp - resumed) < SECOND // 2):
                 return None
             before, after = map(self._autopilot.own_pose, (stamp - FILTER_PERIOD, stamp))
             if not (before and after):

@@ -70,6 +70,13 @@ class OdometrySource:
         """The longest interval between two poses that cannot hide a restart."""
         return max(RESTART_GAP, GAP_IN_PERIODS * self.input.period)
 
+    def speed_at(self, stamp: int) -> float:
+        """Over the two tenths of a second before; 0 where that is not known."""
+        before, after = self.poses.before(stamp - SECOND // 5), self.poses.before(stamp)
+        if not (before and after and before is not after):
+            return 0.0
+        return math.dist(before.pose.p, after.pose.p) * SECOND / (after.stamp - before.stamp)
+
     def _on_odometry(self, message: Odometry, now: int) -> None:
         port, stamp, X_WS = self.input, message.stamp, message.pose
         if not 0 < stamp - port.clock.computer.offset < 2**31 * SECOND:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....geometry import Array
-from ....samples import SECOND
+from ....samples import NEVER, SECOND
 from ...stored import packed, unpacked
 from ..model import GATE, MAX_COAST_AGE
 from .statement import STATEMENT_PERIOD, Leg, Quantity, Statement
@@ -26,6 +26,8 @@ LAG = 10
 MEMORY, FIRST_SPREAD, FIRST_WEIGHT = 60, 2.5, 3
 # Wind and multipath go this much further than noise of the same spread would.
 HEAVY_TAILS = 1.5
+# A step may be outvoted twice, as it passes through the means.
+INSISTENCE = 3
 LEARNING = "it is still learning"
 
 
@@ -48,12 +50,13 @@ class Testimony(NamedTuple):
     """For each coast: the odometry's error since then, and its limits, in the quantity.
 
     It accuses beyond the `usual` one, convicts with another voice about the `firm` one, and
-    alone beyond the `utmost`.
+    alone beyond the `utmost`; or beyond `in_a_hole`, where no IMU could have seen a fault begin.
     """
 
     fault: Array
     usual: Array
     firm: Array
+    in_a_hole: Array
     utmost: Array
 
 
@@ -90,7 +93,7 @@ class Witness(ABC):
         self._margins = np.diag(np.square(self.model.margins))
         self._walks = np.diag(np.square(self.model.walks)) * (STATEMENT_PERIOD / SECOND)
         self._variance = (FIRST_SPREAD * self.model.least_change / GATE) ** 2
-        self._count = FIRST_WEIGHT
+        self._count, self._overruled = FIRST_WEIGHT, (NEVER, 0, 0j)
         self._window: deque[Array] = deque(maxlen=self.model.window)
         self._latest = self._mean = np.zeros(0)
         self._noise = 0.0
@@ -134,6 +137,14 @@ class Witness(ABC):
         """What it has heard so far says nothing about what follows."""
         self._records.clear()
 
+    def insists(self, stamp: int, fault: complex) -> bool:
+        """Call when it is outvoted. A step does not come again and again; a steady slide does."""
+        then, count, total = self._overruled
+        goes_on = stamp - then < 2 * LAG * STATEMENT_PERIOD and (fault * total.conjugate()).real > 0
+        count, total = (count + 1, total + fault) if goes_on else (1, fault)
+        self._overruled = stamp, count, total
+        return count >= INSISTENCE and abs(total) > 2 * self.utmost
+
     def overrule(self) -> None:
         """Others have shown that the odometry is right."""
         self.forget()
@@ -165,7 +176,11 @@ class Witness(ABC):
         unsure, usual = np.where(known, unsure, np.inf), np.maximum(usuals, noise)
         utmost = np.maximum(usual, np.hypot(self.utmost * abs(gain), noise))
         firm = np.sqrt(noise**2 + HEAVY_TAILS**2 * (usual**2 - noise**2))
-        limits = (np.sqrt(limit**2 + unsure) / abs(gain) for limit in (usual, firm, utmost))
+        # In calm air a change is unlikely to be the wind's. Among gusts it must be firm.
+        in_a_hole = np.where(usual > HEAVY_TAILS * self.model.least_change, firm, usual)
+        limits = (
+            np.sqrt(limit**2 + unsure) / abs(gain) for limit in (usual, firm, in_a_hole, utmost)
+        )
         return Testimony(-residual / gain, *limits)
 
     def save(self) -> SavedWitness:
