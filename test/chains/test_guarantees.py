@@ -5,7 +5,8 @@ import pytest
 from support.guarantees import failure, judge, shrink
 from support.sequences import Fault, Sequence
 from vins_mission_tf.chains.estimator import accusation, explanations
-from vins_mission_tf.chains.estimator.follower import Follower
+from vins_mission_tf.chains.estimator.bank import Observation
+from vins_mission_tf.chains.estimator.track import Track
 from vins_mission_tf.chains.mission import frames
 
 EAST = (1.0, 0.0, 0.0)
@@ -16,8 +17,15 @@ def test_a_drawn_sequence_holds_all_five(seed):
     assert failure(seed) is None
 
 
-def believe(follower, pose, *_):
-    follower.last, follower.motion = pose, follower.motion._replace(X=pose.X_OB)
+def believe(track, pose, now, update=Track.update):
+    """Publishes each pose, whatever the track makes of it."""
+    if not update(track, pose, now) and track.proven:
+        seen = Observation(pose.stamp, track.worlds[0].place(pose.X_WS))
+        track.follower.last, track.follower.motion = (
+            seen,
+            track.follower.motion._replace(X=seen.X_OB),
+        )
+    return track.proven
 
 
 def flight(*faults):
@@ -29,7 +37,7 @@ def flight(*faults):
 @pytest.mark.parametrize(
     ("guarantee", "sequence", "sabotage"),
     [
-        ("1", flight(("runaway", 12, 0, 2)), (Follower, "follow", believe)),
+        ("1", flight(("runaway", 12, 0, 2)), (Track, "update", believe)),
         ("2", flight(("outage", 9, 12, 1)), (explanations, "_TOLERANCES", {1: 1 / 16})),
         ("3", flight(("jump", 12, 0, 3)), (explanations.Fit, "matches", lambda *_: (True, True))),
         ("4", flight(("slide", 12, 0, 2)), (accusation.Accusation, "disproved", lambda *_: True)),
@@ -43,6 +51,6 @@ def test_each_guarantee_fails_when_its_guard_is_broken(monkeypatch, guarantee, s
 
 
 def test_a_failure_is_shrunk_to_its_cause(monkeypatch):
-    monkeypatch.setattr(Follower, "follow", believe)
+    monkeypatch.setattr(Track, "update", believe)
     small, _ = shrink(flight(("freeze", 6, 1, 1), ("runaway", 12, 0, 2)), "1")
     assert [fault.kind for fault in small.faults] == ["runaway"]

@@ -214,12 +214,19 @@ class Judge:
             yield f"2: {poses.size[quiet].max():.2f} m is added to a right odometry"
 
     def may_have_restarted(self, before):
-        """Whether nothing was heard, and the motion after that may have begun at the origin."""
+        """Whether the motion after a silence may have begun at the origin, as a restart's does.
+
+        A restart shows within a second, but for the time in which nothing at all was heard.
+        """
         flight = self.flown.flight
         for start, end in self.blind_spans(NO_POSE):
+            holes = self.blind_spans(NO_IMU)
+            unheard = max(
+                (min(b, end) - start for a, b in holes if a < end and b > start), default=0
+            )
             p, v = np.array(flight.position(end + 0.1)), np.array(flight.velocity(end + 0.1))
-            back = np.clip(p @ v / max(v @ v, 1e-9), 0, 1 + end - start)
-            if end < before and np.linalg.norm(p - back * v) < 1 + back:
+            back = np.clip(p @ v / max(v @ v, 1e-9), 0, 1 + unheard)
+            if end < before and np.linalg.norm(p - back * v) < 0.7 + unheard**2:
                 return True
         return False
 
