@@ -13,11 +13,13 @@ class Row(NamedTuple):
     """Takes the part's measurements, by variant."""
     form: Callable[[float], str]
     goal: float | None = None
+    optional: bool = False
+    """Its baseline does not exist in every ROS 2."""
 
     def cell(self, results):
         figure = self.figure(results)
         if figure is None:
-            return "–" if self.goal is None else "**none**"
+            return "–" if self.goal is None or self.optional else "**none**"
         missed = self.goal is not None and not figure <= self.goal
         return f"**{self.form(figure)}**" if missed else self.form(figure)
 
@@ -63,7 +65,9 @@ def delay_rows(part, when):
 CPU, CLOUDS = against("textbook", "cpu"), {"lidar": "20,000 points", "depth": "300,000 points"}
 ROWS = [
     Row("launch", "The launch's CPU ÷ textbook", CPU, fraction, 1 / 12),
-    Row("launch", "The same on `EventsExecutor`", against("events", "cpu"), fraction, 1 / 4.5),
+    Row(
+        "launch", "The same on `EventsExecutor`", against("events", "cpu"), fraction, 1 / 4.5, True
+    ),
     Row("launch", "The launch's CPU ÷ pass-through", against("pass-through", "cpu"), TIMES, 1.35),
     Row(
         "launch",
@@ -99,6 +103,7 @@ ROWS = [
     Row("depth", "Delay: pose, median, beside 300,000 points", ours("pose median"), MS),
     Row("depth", "Clouds lost at 300,000 points", ours("cloud lost"), SHARE),
     Row("launch", "Recorded in a minute", of("recording", "mb a minute"), MB),
-    # A textbook node that drops input also saves CPU, and the ratios are then too pessimistic.
+    # A node that drops input also saves CPU, which would spoil the ratios.
+    Row("pico", "Lost by `pico_node`", ours("lost"), SHARE),
     Row("launch", "Lost by the textbook nodes", of("textbook", "lost"), SHARE),
 ]

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scenarios import BAROMETER, CLOUD, FIX, GROUND_SPEED, TYPES
+from scenarios import BAROMETER, CLOUD, DEVICES, FIX, GROUND_SPEED, TYPES
 
 from vins_mission_tf import wire
 from vins_mission_tf.geometry import Pose, Rotation
@@ -40,7 +40,9 @@ def schedule(scenario, duration):
 
 
 def _headset(topic, t):
-    pose = Pose((0.2 * math.sin(t), 1.0, 0.1), Rotation.from_yaw(t))
+    """Each device has a place of its own, since a controller at the head's counts as idle."""
+    place = DEVICES.index(topic.removeprefix("/vr/"))
+    pose = Pose((0.2 * math.sin(t), 1.0, 0.1 + 0.2 * place), Rotation.from_yaw(t))
     rows = [(pose.p[0], 0.05 * joint, 0.1, *pose.R) for joint in range(24)]
     sample = StampedRows(0, rows) if topic == "/vr/body" else StampedPose(0, pose)
     return wire.ENCODERS[TYPES[topic]]("vr")(sample)
