@@ -10,7 +10,7 @@ from support import ROOT
 PACKAGE = ROOT / "vins_mission_tf"
 LAYERS = [
     {"errors", "geometry", "version"},
-    {"settings", "samples"},
+    {"settings", "samples", "events"},
     {"clocks"},
     {"ports", "vr_samples"},
     {"chains", "wire"},

@@ -12,9 +12,10 @@ from scipy.spatial.transform import Rotation as Scipy
 from support.run import Run
 from support.scene import OPTICAL, Scene, changed, ease, held, move, part, ramp, rpy, seconds, stamp
 from support.strategies import rotations, vectors
+from vins_mission_tf.events import Level
 from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.offline.simulation import Flight, streams
-from vins_mission_tf.samples import Arming, Level
+from vins_mission_tf.samples import Arming
 
 LEVEL = (Scipy.identity(), np.zeros(3))
 

@@ -9,8 +9,8 @@ from support.run import Run
 from support.scene import Scene, ease, move, part, rpy, seconds, stamp
 from vins_mission_tf.chains.autopilot import Following
 from vins_mission_tf.chains.autopilot.following import FollowingWatch
+from vins_mission_tf.events import Level
 from vins_mission_tf.geometry import Pose
-from vins_mission_tf.samples import Level
 from vins_mission_tf.settings import load_settings
 from vins_mission_tf.settings.link import AutopilotLink
 

@@ -13,8 +13,9 @@ from vins_mission_tf.chains.autopilot.pilot import Pilot
 from vins_mission_tf.chains.autopilot.rates import Rates
 from vins_mission_tf.chains.chain import Chain
 from vins_mission_tf.chains.verdict import Bound, Limit, Verdict
+from vins_mission_tf.events import Level
 from vins_mission_tf.ports import Input, Output
-from vins_mission_tf.samples import SECOND, Fix, Level
+from vins_mission_tf.samples import SECOND, Fix
 from vins_mission_tf.settings import Settings
 
 SCENE = Scene(sensors=("odometry", "attitude", "flight"), duration=4)

@@ -11,11 +11,12 @@ from support.run import Run
 from vins_mission_tf import wire
 from vins_mission_tf.chains.cloud import CloudChain
 from vins_mission_tf.errors import InputError
+from vins_mission_tf.events import Level
 from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.offline.host import ReplayHost
 from vins_mission_tf.offline.simulation import Flight, inject, streams
 from vins_mission_tf.offline.simulation.sensors import ATTITUDE, EPOCH, FLIGHT_IMU, ODOMETRY
-from vins_mission_tf.samples import SECOND, Level, MissionFrame, Transform, Transforms
+from vins_mission_tf.samples import SECOND, MissionFrame, Transform, Transforms
 from vins_mission_tf.settings import load_settings
 
 FLIGHT = Flight(seed=4, rest=2, duration=11, sensor=True, noise=0.0)

@@ -13,13 +13,14 @@ from support.run import Run
 from support.scene import Scene, changed, ease, move, part, ramp, rpy, seconds, stamp, without
 from vins_mission_tf import wire
 from vins_mission_tf.chains.mission.state import State
+from vins_mission_tf.events import Level
 from vins_mission_tf.geometry import Rotation
 from vins_mission_tf.offline.simulation import Flight, in_order, inject, streams
 from vins_mission_tf.offline.simulation.faults import rewritten
 from vins_mission_tf.offline.simulation.odometry_faults import restart
 from vins_mission_tf.offline.simulation.sensors import ATTITUDE, CAMERA_IMU, FLIGHT_IMU, ODOMETRY
 from vins_mission_tf.offline.simulation.write import ENCODERS
-from vins_mission_tf.samples import Arming, Level
+from vins_mission_tf.samples import Arming
 
 USUAL = (FLIGHT_IMU, ATTITUDE, ODOMETRY)
 

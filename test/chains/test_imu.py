@@ -21,10 +21,11 @@ from support.scene import (
     stamp,
     without,
 )
+from vins_mission_tf.events import Level
 from vins_mission_tf.geometry import Rotation
 from vins_mission_tf.offline.simulation import inject
 from vins_mission_tf.offline.simulation.sensors import ATTITUDE, CAMERA_IMU, FLIGHT_IMU
-from vins_mission_tf.samples import Arming, Attitude, Imu, Level
+from vins_mission_tf.samples import Arming, Attitude, Imu
 
 NO_VINS = ("attitude", "flight", "camera")
 IMUS = ("flight_imu", "camera_imu")

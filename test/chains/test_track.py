@@ -10,10 +10,10 @@ from vins_mission_tf.chains.estimator.bank import Alarm
 from vins_mission_tf.chains.estimator.explanations import Break
 from vins_mission_tf.chains.estimator.kalman import ATTITUDE, POSITION, VELOCITY
 from vins_mission_tf.chains.estimator.trial import Trial, take_back
+from vins_mission_tf.events import EventKind
 from vins_mission_tf.geometry import Pose
 from vins_mission_tf.offline.simulation import odometry_faults
 from vins_mission_tf.offline.simulation.sensors import BACKUP, ODOMETRY
-from vins_mission_tf.samples import EventKind
 
 NORTH = (0.0, 1.0, 0.0)
 

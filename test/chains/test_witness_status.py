@@ -6,6 +6,7 @@ import pytest
 
 from support.cli import cli, replay, summary
 from support.witnessed import Witnessed
+from vins_mission_tf.events import Level
 from vins_mission_tf.offline.simulation import links, manoeuvres
 from vins_mission_tf.offline.simulation.sensors import (
     ATTITUDE,
@@ -15,7 +16,6 @@ from vins_mission_tf.offline.simulation.sensors import (
     PRESSURE,
     WITNESSES,
 )
-from vins_mission_tf.samples import Level
 
 BARE = (FLIGHT_IMU, ATTITUDE, ODOMETRY)
 

@@ -16,6 +16,7 @@ from vins_mission_tf import wire
 from vins_mission_tf.chains.alignment import AlignmentChain
 from vins_mission_tf.chains.mission.state import State
 from vins_mission_tf.errors import InputError
+from vins_mission_tf.events import Level, Status
 from vins_mission_tf.nodes.notices import Notices
 from vins_mission_tf.nodes.recorder import folder as folder_module
 from vins_mission_tf.nodes.recorder import tap
@@ -27,7 +28,7 @@ from vins_mission_tf.offline.simulation import Flight, in_order, inject, streams
 from vins_mission_tf.offline.simulation.sensors import ATTITUDE, FLIGHT_IMU, ODOMETRY
 from vins_mission_tf.offline.simulation.write import ENCODERS, write_settings
 from vins_mission_tf.ports import Delivery
-from vins_mission_tf.samples import SECOND, Level, Status
+from vins_mission_tf.samples import SECOND
 from vins_mission_tf.settings import Rig, load_settings
 from vins_mission_tf.wire.preamble import TOPIC, Preamble
 

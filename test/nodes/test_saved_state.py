@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from vins_mission_tf.chains.chain import Chain
+from vins_mission_tf.events import Level, Status
 from vins_mission_tf.nodes import private_file, saved_state
 from vins_mission_tf.nodes.notices import Notices
 from vins_mission_tf.nodes.saved_state import SavedState
-from vins_mission_tf.samples import Level, Status
 from vins_mission_tf.settings import load_settings
 
 STATE = {"frame": [0.1, 2.0, -3.0], "resets": 2}

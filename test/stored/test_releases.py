@@ -19,8 +19,8 @@ from support import real
 from support.cli import cli, replay, summary
 from vins_mission_tf import wire
 from vins_mission_tf.chains.aircraft import mission_chains
+from vins_mission_tf.events import EventKind
 from vins_mission_tf.offline.bags import open_bag
-from vins_mission_tf.samples import EventKind
 from vins_mission_tf.settings import Rig, load_settings
 
 RELEASES = sorted(Path(__file__).parent.glob("*.*.*[0-9]"))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
+from ..events import EventKind, Level, Status
 from ..geometry import Pose
-from ..samples import SECOND, Attitude, EventKind, Level, Status, nanoseconds
+from ..samples import SECOND, Attitude, nanoseconds
 from ..settings import Rig, Settings
 from ..settings.link import AutopilotLink
 from ..settings.odometry import odometry_specs

@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ParamSpec, TypeVar
 
+from ..events import Diagnostics, Event, EventKind, Level, Status
 from ..ports import Client, Input, Output, StampedInput
-from ..samples import SECOND, Diagnostics, Event, EventKind, Level, Status
+from ..samples import SECOND
 from ..settings import Settings
 
 TICK = SECOND // 20

@@ -7,19 +7,10 @@ import math
 from collections import deque
 
 from ..errors import MessageError
+from ..events import Level, Status
 from ..geometry import Pose
 from ..ports import Delivery, Input, Output
-from ..samples import (
-    SECOND,
-    Cloud,
-    FramedPose,
-    Level,
-    MissionFrame,
-    Odometry,
-    StampedPose,
-    Status,
-    nanoseconds,
-)
+from ..samples import SECOND, Cloud, FramedPose, MissionFrame, Odometry, StampedPose, nanoseconds
 from ..settings import Rig, Settings
 from ..vr_samples import TfLinks
 from .chain import Chain

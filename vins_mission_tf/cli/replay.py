@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from ..samples import EventKind
+from ..events import EventKind
 from ..settings.declare import finite
 from .arguments import Commands, add_command, add_recording, checked, path, settings_of
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from ..errors import InputError
-from ..samples import Level, Status
+from ..events import Level, Status
 from ..settings.declare import number
 from .arguments import Commands, add_command, checked
 

@@ -11,8 +11,8 @@ from rclpy.exceptions import InvalidNamespaceException
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import InputError
+from ..events import Level, Status
 from ..ports import Delivery
-from ..samples import Level, Status
 from .topics import qos
 
 # The lines come once a second, so an older answer is that of a node which has stopped.

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..events import Level
 from ..ports import Input
-from ..samples import SECOND, Level
+from ..samples import SECOND
 from .notices import Notices, Subject
 
 SHOWN_FOR_NS = 10 * SECOND

@@ -13,8 +13,9 @@ from std_srvs.srv import Trigger
 from ..chains.alignment import AlignmentChain
 from ..chains.chain import TICK, Chain, Every, Service
 from ..errors import InputError
+from ..events import Diagnostics, Level, Status
 from ..ports import Input, Output
-from ..samples import SECOND, Diagnostics, Level, MissionFrame, Status
+from ..samples import SECOND, MissionFrame
 from ..wire.cdr import Writer
 from .clients import Clients
 from .clock import node_clock

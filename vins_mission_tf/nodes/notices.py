@@ -5,7 +5,7 @@ import time
 from enum import Enum, auto
 from typing import Protocol
 
-from ..samples import Level, Status
+from ..events import Level, Status
 
 
 class Logger(Protocol):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..chains.chain import Chain
-from ..samples import Level
+from ..events import Level
 from ..settings import Settings
 from ..version import VERSION
 from .notices import Notices, Subject

@@ -11,8 +11,9 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
+from ..events import Diagnostics, Level, Status
 from ..ports import Output
-from ..samples import SECOND, Diagnostics, Level, Status
+from ..samples import SECOND
 from .election import GONE_AFTER_NS, HEARTBEAT_PERIOD_NS, Election, Heartbeat, Role
 from .executors import Urgency
 from .loop import Loop

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ..chains.alignment import AlignmentChain
 from ..chains.mission.state import State
 from ..clocks import MAX_PAUSE
-from ..samples import SECOND, Level, Status
+from ..events import Level, Status
+from ..samples import SECOND
 
 MAX_GAP_NS = 2 * SECOND  # an autopilot dead-reckons through a shorter one
 # Short gaps are a problem too, once they add up to a long one and to this part of the time armed.

@@ -9,8 +9,9 @@ from .. import wire
 from ..chains.chain import TICK, Chain, Service
 from ..clocks import MAX_PAUSE, ComputerClock
 from ..errors import InputError
+from ..events import Event, EventKind
 from ..ports import Input, Output
-from ..samples import SECOND, Event, EventKind, MissionFrame, Odometry
+from ..samples import SECOND, MissionFrame, Odometry
 from .bags import Recording
 from .bags.part import Message
 from .recorder_clock import StepFinder

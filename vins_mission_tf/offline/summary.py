@@ -5,7 +5,8 @@ from typing import Any
 
 from ..chains.alignment import AlignmentChain
 from ..chains.pico import PicoChain
-from ..samples import SECOND, EventKind
+from ..events import EventKind
+from ..samples import SECOND
 from .bags import Recording
 from .bound import bound_fields
 from .host import ReplayHost

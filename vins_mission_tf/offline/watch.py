@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ..chains.alignment import AlignmentChain
-from ..samples import SECOND, Event, EventKind
+from ..events import Event, EventKind
+from ..samples import SECOND
 from .bags import Recording
 from .bound import BoundWatch
 from .coverage import Coverage

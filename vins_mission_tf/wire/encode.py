@@ -7,19 +7,10 @@ from itertools import chain, repeat, starmap
 from struct import Struct
 from typing import Any
 
+from ..events import Diagnostics
 from ..geometry import Rotation
 from ..geometry.vector import ZERO
-from ..samples import (
-    SECOND,
-    Arrow,
-    Diagnostics,
-    MissionFrame,
-    Odometry,
-    Row,
-    StampedPose,
-    Transforms,
-    Twist,
-)
+from ..samples import SECOND, Arrow, MissionFrame, Odometry, Row, StampedPose, Transforms, Twist
 from .cdr import ENCAPSULATION, Writer, strings_before_doubles
 
 Encoders = Mapping[str, Any]

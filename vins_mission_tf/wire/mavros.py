@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from struct import Struct
 
+from ..events import Event, Level
 from ..geometry.vector import ZERO
-from ..samples import SECOND, Event, Level, Setpoint
+from ..samples import SECOND, Setpoint
 from .cdr import ENCAPSULATION, Writer
 from .encode import Encoders
 

@@ -4,10 +4,11 @@ import math
 from collections import deque
 from collections.abc import Callable
 
+from ...events import EventKind, Level
 from ...geometry import Pose, Rotation, Vector
 from ...geometry.conventions import heading_of, heads_north
 from ...geometry.vector import norm
-from ...samples import SECOND, EventKind, Level
+from ...samples import SECOND
 from ...settings.link import AutopilotLink, Link
 from ..chain import Chain, Every
 from ..history import attitude_near

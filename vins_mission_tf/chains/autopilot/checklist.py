@@ -5,8 +5,9 @@ from enum import Enum
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from ...events import Diagnostics, Level, Status
 from ...ports import Input, Output, StampedInput
-from ...samples import SECOND, Attitude, Diagnostics, Imu, Level, Odometry, Status
+from ...samples import SECOND, Attitude, Imu, Odometry
 from ...settings import Settings
 from ...settings.link import AutopilotLink, Link
 from ..chain import Chain, Every

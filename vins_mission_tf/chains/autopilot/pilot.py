@@ -1,7 +1,8 @@
 """Tells the pilot, by status text on the ground station, what becomes of the pose."""
 
+from ...events import Event, Level
 from ...ports import Output
-from ...samples import SECOND, Event, Level
+from ...samples import SECOND
 from ..chain import Chain
 from ..verdict import Verdict
 

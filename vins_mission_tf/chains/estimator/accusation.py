@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...events import EventKind
 from ...geometry import Array, Vector
 from ...geometry.vector import norm, scale
-from ...samples import SECOND, EventKind
+from ...samples import SECOND
 from .bank import Alarm
 from .fit import Misfit
 from .model import GATE

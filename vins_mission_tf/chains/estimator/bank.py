@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...events import EventKind
 from ...geometry import Array, Pose, Vector
 from ...geometry.vector import sub, vector
-from ...samples import NEVER, SECOND, EventKind
+from ...samples import NEVER, SECOND
 from ..sensing import MAX_GAP, ImuFrontEnd
 from ..sensing.sensors import Sensors
 from . import model
-from .filter import Filter, Reference
+from .filter import Filter
 from .kalman import ATTITUDE, MEASURED, POSITION, VELOCITY
 from .model import ATTITUDE_GATE, FILTER_PERIOD, GATE, MAX_TILT_ERROR
+from .predictor import Reference
 
 # A filter waits this long for an IMU that trails the odometry, and then goes on without it.
 MAX_WAIT = SECOND

@@ -37,6 +37,11 @@ class Calibration(NamedTuple):
             add(self.gyro_skew, vector(error[GYRO_SKEW])),
         )
 
+    def significant_time_offset(self, variance: float) -> float:
+        """In seconds; 0 unless it is two sigmas beyond what the filter's steps can resolve."""
+        least = model.TIME_RESOLUTION + model.GATE / 2 * math.sqrt(variance)
+        return self.time_offset if abs(self.time_offset) > least else 0.0
+
     def gyro_error(self, turn: Vector, dt: float) -> Vector:
         """The part of a measured turn that the aircraft did not make."""
         error = add_scaled(cross(self.gyro_skew, turn), turn, self.gyro_scale)

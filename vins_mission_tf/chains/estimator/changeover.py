@@ -10,8 +10,7 @@ from ...samples import NEVER, SECOND, StampedPose
 from ..chain import Every
 from ..history import History
 from . import model
-from .filter import Reference
-from .predictor import Motion
+from .predictor import Motion, Reference
 from .track import Track
 
 # The first odometry must have been followed for this long before it is used again.

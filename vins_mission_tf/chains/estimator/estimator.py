@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ...events import EventKind
 from ...geometry import Pose
-from ...samples import NEVER, SECOND, EventKind, nanoseconds
+from ...samples import NEVER, SECOND, nanoseconds
 from ...settings.guard import Guard
 from ..history import MAX_ATTITUDE_GAP, attitude_at
 from ..sensing.activity import Activity
@@ -13,10 +14,9 @@ from ..sensing.odometry import OdometrySource, Reading
 from ..sensing.sensors import Sensors
 from . import witnesses
 from .changeover import Changeover, Choice, SavedLink
-from .filter import Reference
 from .follower import Report
 from .hold import BASELINE, GAP, Doubt, Hold
-from .predictor import Motion
+from .predictor import Motion, Reference
 from .saving import SavedTrack, restore_track, save_track
 from .track import Track
 from .trial import CHECKING, Trial

@@ -1,12 +1,11 @@
 """One IMU's filter: it follows the odometry, and keeps coasts that do not."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry import Array, Pose, Rotation, Vector
-from ...geometry.conventions import GRAVITY, G
+from ...geometry.conventions import GRAVITY
 from ...geometry.vector import ZERO, add, add_scaled, norm, scale, sub
 from ...samples import NEVER, SECOND, nanoseconds
 from ..history import attitude_near
@@ -16,28 +15,9 @@ from . import kalman, model, process
 from .calibration import Calibration, first_covariance, tilt_between
 from .jitter import OF_ATTITUDE, OF_POSITION, Jitter
 from .kalman import ATTITUDE, POSITION, RATE_BIAS, TILT, VELOCITY, Kalman, Measurement
-from .predictor import Motion, Predictor, at_aircraft
+from .predictor import Expectation, Predictor, Reference, at_aircraft
 
-# The sigma of what a reference does not know.
-UNKNOWN = 1e6
 _AUTOPILOT_VARIANCES = (model.AUTOPILOT_TILT_ERROR**2,) * 2 + (model.AUTOPILOT_HEADING_ERROR**2,)
-
-
-class Expectation(NamedTuple):
-    """The aircraft at some stamp, and the variances of its velocity and of its turn up to then."""
-
-    motion: Motion
-    velocity_variance: float
-    angle_variance: float
-
-
-class Reference(NamedTuple):
-    """Where something other than the odometry has the aircraft, with sigmas in m, rad and m/s."""
-
-    motion: Motion
-    position: float
-    angle: float
-    velocity: float
 
 
 class Filter:
@@ -51,13 +31,13 @@ class Filter:
     ) -> None:
         """`level` tells that the odometry's positions are level even where its attitude is not."""
         self.imu, self._sensors, self._level = imu, sensors, level
-        self._X_BI = imu.spec.X_BI if imu else Pose()
-        self._X_IB = None if Pose() == self._X_BI else self._X_BI.inverse()
-        self.stamp, (self._p, self._R), self._v = stamp, X_OB @ self._X_BI, ZERO
+        self.X_BI = imu.spec.X_BI if imu else Pose()
+        self._X_IB = None if Pose() == self.X_BI else self.X_BI.inverse()
+        self.stamp, (self._p, self._R), self._v = stamp, X_OB @ self.X_BI, ZERO
         self.R_AB = attitude_near(sensors.attitudes, stamp)
         """The autopilot's attitude at the stamp, where a hole may begin there."""
-        self._first_tilt = tilt_between(X_OB.R, self.R_AB) if self.R_AB else ZERO
-        self.calibration = Calibration(self._first_tilt)
+        self.first_tilt = tilt_between(X_OB.R, self.R_AB) if self.R_AB else ZERO
+        self.calibration = Calibration(self.first_tilt)
         self.kalman = Kalman(first_covariance(), stamp)
         self.jitter = Jitter(OF_POSITION, stamp)
         self.tremor = Jitter(OF_ATTITUDE, stamp)
@@ -86,7 +66,7 @@ class Filter:
         state = imu.track.at(stamp + self.lag) if imu else None
         if imu and predictor and state and state.run == predictor.start.run:
             start = predictor.start
-            mistimed = math.dist(state.rate, start.rate) ** 2 * self._time_variance
+            mistimed = math.dist(state.rate, start.rate) ** 2 * self.time_variance
             turned = norm(state.rate) * model.GYRO_SKEW * (stamp - self.stamp) / SECOND
             expected = Expectation(
                 predictor.aircraft(state),
@@ -121,7 +101,7 @@ class Filter:
 
     def innovation(self, X_OB: Pose) -> Array:
         """The odometry's position and attitude, less the filter's."""
-        p, R = X_OB @ self._X_BI if self._X_IB else X_OB
+        p, R = X_OB @ self.X_BI if self._X_IB else X_OB
         return np.array(sub(p, self._p) + (R @ self._R.inverse()).as_vector())
 
     def take_pose(self, innovation: Array, blur: tuple[float, float]) -> None:
@@ -177,17 +157,6 @@ class Filter:
         self.kalman.reset(part, sigma, coasts_too)
         self._changed()
 
-    def significant_time_offset(self) -> float:
-        """In seconds; 0 unless it is two sigmas beyond what the filter's steps can resolve."""
-        offset = self.calibration.time_offset
-        least = model.TIME_RESOLUTION + model.GATE / 2 * math.sqrt(self._time_variance)
-        return offset if abs(offset) > least else 0.0
-
-    def unexplained_force(self) -> float:
-        """In m/s². A filter that started during a runaway has mistaken it for tilt and bias."""
-        x, y, _ = sub(self.calibration.tilt, self._first_tilt)
-        return norm(add((G * y, -G * x, 0.0), self._R.apply(self.calibration.force_bias)))
-
     def correct(self, correction: Array) -> None:
         values = correction.tolist()
         self._p, self._v = add(self._p, values[POSITION]), add(self._v, values[VELOCITY])
@@ -198,7 +167,7 @@ class Filter:
     def _changed(self) -> None:
         variances = self.kalman.variances[0].tolist()
         self.velocity_variance: float = sum(variances[VELOCITY]) / 3
-        self._time_variance: float = variances[kalman.TIME_OFFSET]
+        self.time_variance: float = variances[kalman.TIME_OFFSET]
         self.lag = nanoseconds(self.calibration.time_offset)
         """What is added to an odometry's stamp to reach the IMU's."""
         self._predictor = self._expected = None
@@ -264,7 +233,7 @@ class Filter:
         # The autopilot's attitude may echo our pose, so it is used only while we send none.
         usable = self._sensors.attitude.topic and (coasting or stamp - self.stamp > MAX_GAP)
         if usable and before and (after := attitude_near(attitudes, stamp)):
-            self._R = self._R @ (before @ self._X_BI.R).inverse() @ after @ self._X_BI.R
+            self._R = self._R @ (before @ self.X_BI.R).inverse() @ after @ self.X_BI.R
             # Its errors at the two ends count, however many steps lie between them.
             angle = ZERO if self._turned_by_autopilot else _AUTOPILOT_VARIANCES
             self.R_AB, self._turned_by_autopilot = after, True

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from ...events import EventKind
 from ...geometry import Pose
 from ...geometry.vector import ZERO, norm, scale, sub
-from ...samples import NEVER, SECOND, EventKind, nanoseconds
+from ...samples import NEVER, SECOND, nanoseconds
 from ...settings.odometry import OdometrySpec
 from ..sensing import ImuFrontEnd
 from .bank import Alarm, FilterBank, Observation
@@ -88,7 +89,8 @@ class Follower:
         """That IMU's, made to pass through the last pose."""
         if not ((filter := self._bank.filter_of(imu)) and (predictor := filter.predictor)):
             return None
-        state = imu.track.at(self.last.stamp + nanoseconds(filter.significant_time_offset()))
+        offset = filter.calibration.significant_time_offset(filter.time_variance)
+        state = imu.track.at(self.last.stamp + nanoseconds(offset))
         if state is None or state.run != predictor.start.run:
             return None
         return predictor.through(self.motion.X, predictor.aircraft(state).X)

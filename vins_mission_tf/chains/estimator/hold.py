@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...events import EventKind
 from ...geometry import Vector
 from ...geometry.vector import add_scaled, norm, scale, sub, vector
-from ...samples import NEVER, SECOND, EventKind
+from ...samples import NEVER, SECOND
 from ...settings.odometry import OdometrySpec
 from . import model
 from .accusation import Accusation

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...events import EventKind
 from ...geometry.rotation import slerp
 from ...geometry.vector import lerp, scale, sub
-from ...samples import NEVER, SECOND, EventKind
+from ...samples import NEVER, SECOND
 from ..chain import QUIET_TIME
 from ..sensing.activity import Activity
 from .accuser import Accuser

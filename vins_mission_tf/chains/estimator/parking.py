@@ -1,13 +1,13 @@
 """Where the aircraft stands while it is parked. No coast is as accurate."""
 
+from ...events import EventKind
 from ...geometry import Pose
 from ...geometry.vector import ZERO, norm, scale, sub
-from ...samples import SECOND, EventKind
+from ...samples import SECOND
 from ..sensing.activity import Activity
 from .bank import Alarm, Observation
-from .filter import UNKNOWN, Reference
 from .model import MAX_DRIFT, MIN_JITTER, MIN_TREMOR
-from .predictor import Motion
+from .predictor import UNKNOWN, Motion, Reference
 
 # How much a parked aircraft still moves, in m/s.
 STANDSTILL = 0.005

@@ -9,6 +9,8 @@ from ..sensing import Inertial
 
 # Skips the generated constructor, which is slow.
 _new = tuple.__new__
+# The sigma of what a reference does not know.
+UNKNOWN = 1e6
 
 
 class Motion(NamedTuple):
@@ -17,6 +19,23 @@ class Motion(NamedTuple):
     X: Pose
     v: Vector
     rate_B: Vector
+
+
+class Expectation(NamedTuple):
+    """The aircraft at some stamp, and the variances of its velocity and of its turn up to then."""
+
+    motion: Motion
+    velocity_variance: float
+    angle_variance: float
+
+
+class Reference(NamedTuple):
+    """Where something other than the odometry has the aircraft, with sigmas in m, rad and m/s."""
+
+    motion: Motion
+    position: float
+    angle: float
+    velocity: float
 
 
 class Predictor(NamedTuple):

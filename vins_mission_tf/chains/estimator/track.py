@@ -10,31 +10,29 @@ A track begins on trial. After a crash it begins held.
 
 from collections.abc import Callable, Sequence
 
+from ...events import EventKind
 from ...geometry import Pose
-from ...geometry.vector import norm
-from ...samples import NEVER, EventKind
+from ...samples import NEVER
 from ..sensing.activity import Activity
-from ..sensing.front_end import MAX_TURN_AT_REST
 from ..sensing.odometry import OdometrySource, Reading
 from ..sensing.sensors import Sensors
 from . import model
-from .accusation import Accusation
 from .bank import Alarm, FilterBank, Observation
 from .explanations import Break
-from .filter import Reference
 from .fit import HeldPose
 from .follower import Follower, Report
-from .hold import BREAKS, GAP, Comeback, Course, Doubt, Hold
+from .hold import GAP, Comeback, Course, Doubt, Hold
 from .jury import Jury
 from .parking import Parking
+from .predictor import Reference
 from .steps import blur
+from .symptoms import FROZEN, charge, moves, speed_lost
 from .trial import Trial, take_back
 from .witnesses import Witness
 from .world import World
 
 # The odometry may step back into one of its last few worlds.
 MAX_WORLDS = 6
-_FROZEN = Doubt(EventKind.FROZEN, "it repeats one pose while the aircraft moves")
 
 
 class Track:
@@ -101,9 +99,7 @@ class Track:
     def hold(self, doubt: Doubt) -> Hold:
         """The one way into HELD. A trial that fails is undone."""
         state = self.state
-        trial = state if isinstance(state, Trial) else None
-        if trial and doubt.kind in BREAKS and not (trial.hold and trial.hold.has_failed):
-            # What the filters have learnt so far stands.
+        if isinstance(state, Trial) and state.stands(doubt):
             state = None
         elif isinstance(state, Trial):
             self.bank.fall_back(state.start)
@@ -141,9 +137,12 @@ class Track:
         silence, gap = pose.stamp - self._heard, self.source.max_gap
         if pose.unsure:
             self.hold(Doubt(EventKind.UNSURE, pose.unsure))
-        frozen = pose.X_WS == previous.X_WS and self._moves(pose.stamp, now)
+        frozen = pose.X_WS == previous.X_WS and (
+            self._sensors.shaken(now)
+            or moves(self.bank, self.follower, self.state, self.trusted_until, pose.stamp)
+        )
         if frozen and silence > gap:
-            self.hold(_FROZEN)
+            self.hold(FROZEN)
         if silence <= 0 or pose.unsure or frozen:
             return False
         self._heard = pose.stamp
@@ -159,18 +158,6 @@ class Track:
             self.hold(GAP).interrupt(Break.GAP, pose.stamp, unheard_s)
         # After a pause, the filters may have coasted past poses that were waiting in a queue.
         return all(pose.stamp >= filter.stamp for filter in self.bank.filters)
-
-    def _moves(self, stamp: int, now: int) -> bool:
-        """Whether the aircraft moves, so that a pose that repeats exactly cannot be true."""
-        if self._sensors.shaken(now) or (self.state and self.state.doubt == _FROZEN):
-            return True
-        filter = self.bank.most_certain()
-        if self.state and filter.last_hole > self.trusted_until:
-            # Nothing knows the velocity.
-            return False
-        (_, R), v, _ = filter.expect(stamp).motion
-        turned = not self.state and R.angle_to(self.follower.motion.X.R) > MAX_TURN_AT_REST
-        return turned or norm(v) > model.KNOWN_VELOCITY / 2
 
     def _observe(self, pose: Reading) -> Observation:
         stamp, X_WS, staleness, _ = pose
@@ -198,21 +185,14 @@ class Track:
             self._fail(alarm)
 
     def _fail(self, alarm: Alarm) -> None:
-        stamp, doubt = self._heard, Doubt(alarm.kind, alarm.detail)
-        accusation = Accusation.of(alarm, stamp)
-        if self.source.same_z_since < alarm.start and abs(accusation.direction[2]) > 0.9:
-            # It will fit again when the climb ends, and fail again at the next one.
-            doubt = Doubt(alarm.kind, "its z is constant while the aircraft climbs or sinks")
-            accusation = Accusation.of(alarm._replace(kind=EventKind.FROZEN), stamp)
+        stamp, (doubt, accusation) = self._heard, charge(alarm, self.source, self._heard)
         followed, hold = self.state is None, self.hold(doubt)
         if followed:
             self.bank.fall_back(alarm.start)
             self.alarmed_at, self.trusted_until = stamp, alarm.start
         hold.interrupt(Break.STEP if alarm.kind is EventKind.DRIFT else Break.NONE, stamp, None)
-        hold.accuse(accusation if accusation.size else None)
-        hold.speed_lost = max(
-            map(self.source.speed_at, (alarm.start - model.COAST_PERIOD, alarm.start))
-        ) - self.source.speed_at(stamp)
+        hold.accuse(accusation)
+        hold.speed_lost = speed_lost(self.source, alarm.start, stamp)
         if alarm.witness:
             self.jury.mend(self.bank, stamp, self.follower.motion, alarm)
 
@@ -264,6 +244,5 @@ class Track:
             self.broken_at = trial.start
             if self._published.anchor == before.anchor:
                 size = self._published.describe_change(before, self._previous.X_WS)
-                self._report(
-                    EventKind.RESET, f"the odometry jumped {size}; the frame carries on", now
-                )
+                detail = f"the odometry jumped {size}; the frame carries on"
+                self._report(EventKind.RESET, detail, now)

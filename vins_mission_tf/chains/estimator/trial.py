@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.vector import ZERO
-from ...samples import EventKind
+from ...events import EventKind
+from ...geometry.conventions import G
+from ...geometry.vector import ZERO, add, norm, sub
 from . import model
 from .bank import Alarm, FilterBank, Observation, difference
-from .hold import Comeback, Doubt, Hold
+from .filter import Filter
+from .hold import BREAKS, Comeback, Doubt, Hold
 from .kalman import ATTITUDE, IDENTITY, POSITION, VELOCITY, Measurement
 from .world import World
 
@@ -32,6 +34,10 @@ class Trial(NamedTuple):
     def first(stamp: int, worlds: list[World]) -> "Trial":
         return Trial(stamp, model.FIRST_TRIAL, CHECKING, worlds, None)
 
+    def stands(self, doubt: Doubt) -> bool:
+        """Whether what the filters have learnt so far is kept, if this cuts it short."""
+        return doubt.kind in BREAKS and not (self.hold and self.hold.has_failed)
+
     def is_over(self, stamp: int, bank: FilterBank, resting: bool) -> bool:
         """A second of rest is proof enough for a first latch."""
         if self.hold is None and resting:
@@ -43,11 +49,18 @@ class Trial(NamedTuple):
 
     def objection(self, bank: FilterBank, resting: bool) -> Alarm | None:
         """A fresh filter takes a runaway that has already begun for tilt and bias."""
-        force = min((f.unexplained_force() for f in bank.filters if f.predictor), default=0.0)
+        force = min((_unexplained_force(f) for f in bank.filters if f.predictor), default=0.0)
         if self.hold or resting or force <= model.MAX_UNEXPLAINED_FORCE:
             return None
         detail = f"it accelerates {force:.1f} m/s² more than the IMU"
         return Alarm(EventKind.RUNAWAY, detail, self.start, ZERO)
+
+
+def _unexplained_force(filter: Filter) -> float:
+    """In m/s²: what it has learnt as tilt and bias since it began."""
+    x, y, _ = sub(filter.calibration.tilt, filter.first_tilt)
+    R_OB, R_BI = filter.expect(filter.stamp).motion.X.R, filter.X_BI.R
+    return norm(add((G * y, -G * x, 0.0), (R_OB @ R_BI).apply(filter.calibration.force_bias)))
 
 
 def take_back(bank: FilterBank, before: World, comeback: Comeback) -> Observation:

@@ -1,7 +1,8 @@
 """The acceleration chain's wiring, and its status."""
 
+from ...events import EventKind, Level, Status
 from ...ports import Delivery, Input, Output
-from ...samples import SECOND, Arrow, Attitude, EventKind, Level, MissionFrame, Status
+from ...samples import SECOND, Arrow, Attitude, MissionFrame
 from ...settings import Rig, Settings
 from ..chain import Chain, Every
 from ..history import MAX_ATTITUDE_GAP

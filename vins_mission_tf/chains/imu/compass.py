@@ -7,11 +7,12 @@ import math
 from collections import deque
 from collections.abc import Callable
 
+from ...events import EventKind, Level
 from ...geometry import Rotation
 from ...geometry.conventions import heading_of
 from ...geometry.rotation import wrap
 from ...geometry.vector import norm
-from ...samples import SECOND, Attitude, EventKind, Level, MissionFrame
+from ...samples import SECOND, Attitude, MissionFrame
 from ...settings.mission import Origin
 from ..history import History, attitude_at
 from ..sensing import ImuFrontEnd

@@ -153,7 +153,8 @@ def _met_by(track: Track) -> dict[str, str]:
         warnings["scale"] = (
             f"the odometry's scale is {calibration.scale:.2f}; check its calibration"
         )
-    if (offset := filter.significant_time_offset()) and "stalls" not in warnings:
+    offset = calibration.significant_time_offset(filter.time_variance)
+    if offset and "stalls" not in warnings:
         key = f"{source.spec.section}.time_offset"
         warnings["time offset"] = (
             f"the odometry's stamps have a time offset of {offset:+.2f} s against the IMU's; "

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...clocks import MAX_PAUSE
+from ...events import EventKind, Level
 from ...geometry import Pose
 from ...geometry.vector import ZERO, scale, sub
-from ...samples import SECOND, EventKind, Level
+from ...samples import SECOND
 from ..autopilot import Autopilot
 from ..chain import Chain, Every
 from ..estimator import Estimator
 from ..estimator.estimator import Guide, SavedEstimator
-from ..estimator.filter import UNKNOWN, Reference
 from ..estimator.model import FILTER_PERIOD, FORCE_BIAS, GATE, MAX_DRIFT
-from ..estimator.predictor import Motion
+from ..estimator.predictor import UNKNOWN, Motion, Reference
 from ..sensing.odometry import OdometrySource
 from ..sensing.sensors import Sensors
 from ..stored import typed

@@ -1,7 +1,8 @@
 """Puts the position chain's state, and the reason for it, into words."""
 
+from ...events import EventKind, Level, Status
 from ...ports import StampedInput
-from ...samples import SECOND, EventKind, Level, Odometry, Status
+from ...samples import SECOND, Odometry
 from ..chain import Chain
 from ..sensing.activity import Activity
 from ..sensing.lateness import Lateness

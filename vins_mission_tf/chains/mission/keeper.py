@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from ...events import EventKind
 from ...geometry import Pose, Rotation
-from ...samples import NEVER, SECOND, EventKind
+from ...samples import NEVER, SECOND
 from ..autopilot import Autopilot
 from ..estimator import GAP, Choice, Doubt, Estimator
 from ..estimator.model import MAX_BRIDGE_ERROR

@@ -3,8 +3,9 @@
 from collections import Counter
 from enum import Enum
 
+from ...events import EventKind, Level
 from ...ports import Output, StampedInput
-from ...samples import SECOND, EventKind, Level, Odometry, nanoseconds
+from ...samples import SECOND, Odometry, nanoseconds
 from ..chain import Chain, Every
 from ..estimator import GAP, Estimator
 from .frames import Frames

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from ...events import Level, Status
 from ...geometry import Array
 from ...geometry.vr import basis, row_operator
 from ...ports import Delivery, Input, Output
-from ...samples import SECOND, Level, Row, Status, Transforms
+from ...samples import SECOND, Row, Transforms
 from ...settings import Settings
 from ...vr_samples import SIDES, TRACKER, TfLinks, VrPacket, pose_of
 from ..chain import Chain

@@ -11,7 +11,8 @@ from fcntl import F_SETPIPE_SZ, fcntl
 from ...chains.alignment import AlignmentChain
 from ...chains.chain import Every
 from ...chains.mission.state import State
-from ...samples import SECOND, Level
+from ...events import Level
+from ...samples import SECOND
 from ...wire.preamble import Preamble
 from ..notices import Notices, Subject
 from .batch import BATCHES_PER_SECOND, Batch, Channel, Message

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ...samples import Level
+from ...events import Level
 from ...wire.preamble import MSGTYPE, TOPIC, Preamble
 from .batch import BATCHES_PER_SECOND, Batch
 from .flight_file import FlightFile

@@ -12,7 +12,8 @@ from ...chains.autopilot import Following
 from ...chains.imu import ImuChain
 from ...chains.mission.state import State
 from ...chains.sensing.sensors import Sensors
-from ...samples import Arming, EventKind, Level
+from ...events import EventKind, Level
+from ...samples import Arming
 from ...settings import Settings
 from ...settings.link import AutopilotLink
 from .. import quaternions as quat

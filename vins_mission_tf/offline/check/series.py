@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from ...chains.chain import Chain
 from ...chains.sensing import imu_specs
 from ...chains.sensing.sensors import attitude_input
+from ...events import Level, Status
 from ...geometry import Array
 from ...geometry.vector import ZERO
 from ...ports import StampedInput
-from ...samples import SECOND, Level, Odometry, Status
+from ...samples import SECOND, Odometry
 from ...settings import Rig, Settings
 from ..bags import Recording
 from ..host import ReplayHost

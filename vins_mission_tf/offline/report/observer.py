@@ -7,8 +7,9 @@ from typing import Any
 
 from ...chains.chain import TICK, Every
 from ...chains.verdict import Evidence
+from ...events import Event
 from ...ports import StampedInput
-from ...samples import SECOND, Event, Odometry
+from ...samples import SECOND, Odometry
 from ..envelope import Envelope
 from ..host import ReplayHost
 from ..watch import ALARMS, Watch
