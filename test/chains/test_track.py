@@ -24,8 +24,9 @@ def after(broken, **options):
     return held
 
 
-def accused(speed, broken=Break.NONE, **options):
+def accused(speed, broken=Break.NONE, speed_lost=2.0, **options):
     held = after(broken, **options)
+    held.hold.speed_lost = speed_lost
     held.hold.accuse(Accusation(EventKind.RUNAWAY, NORTH, speed))
     return held
 
@@ -155,6 +156,11 @@ def test_what_is_no_bump(imu_rate, coast, odometry, start):
     held = accused(0.8, imu_rate=imu_rate, coast=moving(coast))
     assert held.hear(moving(odometry), start, 2.5) is None
     assert held.hold.blames_the_odometry(WORLD, at(2.5))
+
+
+def test_an_odometry_that_has_stood_all_along_has_had_no_bump():
+    """In closed loop, a runaway stands still while the aircraft leaves."""
+    assert accused(0.8, speed_lost=0.1, imu_rate=50, coast=moving(0.8)).hear(standing()) is None
 
 
 def test_the_odometry_is_not_blamed_while_a_bump_may_yet_show():
