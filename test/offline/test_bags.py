@@ -310,6 +310,45 @@ def test_messages_that_an_index_promises_are_missed(tmp_path, original):
         assert bag.damage == [f"bag.mcap has lost 1 of {len(original)} messages"]
 
 
+def zero_a_page(file, start):
+    with file.open("r+b") as content:
+        content.seek(start)
+        content.write(bytes(4096))
+
+
+def first_chunk(file):
+    with rosbag1.Reader(file) as reader:
+        chunk = next(iter(reader.chunks.values()))
+        return chunk.datapos, chunk.datapos + chunk.datasize
+
+
+def test_zeros_over_a_ros_1_chunks_index_are_a_problem(tmp_path, simulated, original):
+    file = write_ros1(tmp_path / "a.bag", original)
+    with rosbag1.Reader(file) as reader:
+        last = reader.chunks[max(reader.chunks)]
+        lost = sum(reader.chunk_infos[-1].connection_counts.values())
+    zero_a_page(file, last.datapos + last.datasize)
+    assert read(file)[1] == [f"a.bag has lost {lost} of {len(original)} messages"]
+    result = replay(simulated, tmp_path / "out", bag=file)
+    assert (result.code, "a.bag has lost" in result.err) == (1, True)
+
+
+def test_zeros_over_the_first_index_leave_the_chunk_before_it(tmp_path, original):
+    file = write_ros1(tmp_path / "a.bag", original)
+    zero_a_page(file, first_chunk(file)[1])
+    with open_bag(file) as bag:
+        assert len(list(bag.messages(bag.topics))) > len(original) / 3
+        assert bag.damage[0].startswith("a.bag is unreadable in its last")
+
+
+def test_zeros_inside_a_chunk_of_a_cut_ros_1_bag_are_damage(tmp_path, original):
+    file = write_ros1(tmp_path / "a.bag", original)
+    zero_a_page(file, sum(first_chunk(file)) // 2)
+    os.truncate(file, file.stat().st_size * 9 // 10)
+    with open_bag(file) as bag:
+        assert bag.damage == ["a.bag is unreadable in the middle of a chunk"]
+
+
 @pytest.mark.parametrize(("indexes", "encoding"), [("CHUNK", "ros2msg"), ("ALL", "unknown")])
 def test_an_mcap_without_a_message_index_or_with_an_unknown_schema(tmp_path, indexes, encoding):
     from mcap.writer import IndexType, Writer

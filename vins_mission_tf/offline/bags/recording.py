@@ -85,7 +85,8 @@ class Recording:
         except Exception as error:  # Each library fails in its own way on a damaged file.
             seconds = (receipt - self.start) / 1e9
             # A file that is cut short always ends in an error.
-            self.note(f"{name} is unreadable after {seconds:.1f} s: {error}", damage=not part.loss)
+            remark = f"{name} is unreadable after {seconds:.1f} s: {error}".removesuffix(": ")
+            self.note(remark, damage=not part.loss)
         else:
             if count < (promised := sum(part.counts[topic] for topic in topics)):
                 self.note(f"{name} has lost {promised - count} of {promised} messages", damage=True)

@@ -26,8 +26,12 @@ def open_ros1(path: Path, stack: ExitStack) -> Part:
     try:
         reader = stack.enter_context(Reader(path))
         part = indexed_part(reader)
+        # Zeros in a chunk's own index hide its messages. The list of chunks still counts them.
+        part.counts.clear()
+        for topic, listed in reader.topics.items():
+            part.counts[full_name(topic)] += listed.msgcount
         definitions = {c.msgtype: c.msgdef.data for c in reader.connections}
-    except ReaderError:
+    except (ReaderError, AssertionError):  # rosbags asserts that the index is well formed.
         part, definitions = _unindexed(path)
     read_ros1 = part.read
 
@@ -54,7 +58,7 @@ def _unindexed(path: Path) -> tuple[Part, dict[str, str]]:
     def records() -> Iterator[tuple[dict[str, bytes], bytes]]:
         with path.open("rb") as file:
             file.seek(len(MAGIC))
-            yield from _records(file)
+            yield from _records(file, part)
             part.lose(size - file.tell(), size, "unreadable")
 
     def read(topics: Collection[str]) -> Iterator[Message]:
@@ -96,11 +100,14 @@ def _fields(block: bytes) -> dict[str, bytes]:
     return fields
 
 
-def _records(file: BinaryIO) -> Iterator[tuple[dict[str, bytes], bytes]]:
+def _records(file: BinaryIO, part: Part) -> Iterator[tuple[dict[str, bytes], bytes]]:
     while "op" in (header := _fields(_sized(file)[0])):
         data, whole = _sized(file)
         if header["op"] == CHUNK:
             method = header.get("compression", b"").decode()
-            yield from _records(io.BytesIO(decompress_prefix(method, data)))
+            chunk = io.BytesIO(decompress_prefix(method, data))
+            yield from _records(chunk, part)
+            if whole and chunk.read(1):
+                part.loss, part.damaged = "unreadable in the middle of a chunk", True
         elif whole:
             yield header, data
