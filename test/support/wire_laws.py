@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from support.strategies import frames, poses, stamps, vectors
 from vins_mission_tf import samples as s
 from vins_mission_tf import vr_samples as vr
+from vins_mission_tf.events import Diagnostics, Level, Status
 from vins_mission_tf.offline.simulation.write import imu_encoder
 from vins_mission_tf.ports import Output
 from vins_mission_tf.wire import DECODERS, encoder
@@ -169,7 +170,7 @@ class WireLaws:
 
     @given(stamps, frames, frames, st.dictionaries(frames, frames, max_size=3))
     def test_diagnostics(self, stamp, name, message, values):
-        sample = s.Diagnostics(stamp, name, s.Status(s.Level.ERROR, message, values))
+        sample = Diagnostics(stamp, name, Status(Level.ERROR, message, values))
         (status,) = self.sent("diagnostic_msgs/msg/DiagnosticArray", (), sample).status
         assert (status.name, status.message) == (name, message)
         assert status.level in (2, b"\x02")
