@@ -13,8 +13,8 @@ from ...settings.carla import same_map
 from ..files import write_text
 
 MAX_BYTES = 200_000_000  # the file is read into memory whole
-# For each key that a frame may lack: the key to compute it from, and how.
 MAX_PERIOD = 1000  # s between two frames
+# For each key that a frame may lack: the key to compute it from, and how.
 DIRECTIONS = {
     "airsim_ned": ("transform", carla_to_airsim),
     "transform": ("airsim_ned", airsim_to_carla),
