@@ -8,6 +8,8 @@ import pytest
 from support import ROOT
 from vins_mission_tf.chains.aircraft import mission_chains
 from vins_mission_tf.chains.pico import PicoChain
+from vins_mission_tf.chains.pico.events import VrEvent
+from vins_mission_tf.events import EventKind
 from vins_mission_tf.offline.simulation import FAULTS
 from vins_mission_tf.settings import load_settings
 from vins_mission_tf.settings.loader import DECLARED, SECTIONS
@@ -66,3 +68,8 @@ def test_every_fault_is_listed():
 def test_the_python_examples():
     failed, attempted = doctest.testfile(str(ROOT / "docs/python-api.md"), module_relative=False)
     assert (failed, attempted > 0) == (0, True)
+
+
+def test_every_kind_of_event_is_listed():
+    kinds = [kind.value for kind in (*EventKind, *VrEvent)]
+    assert [kind for kind in kinds if f"`{kind}`" not in PAGES["replay.md"]] == []
