@@ -14,6 +14,7 @@ from support.wire_laws import WireLaws, xyz
 from vins_mission_tf import samples as s
 from vins_mission_tf import wire
 from vins_mission_tf.errors import InputError, MessageError
+from vins_mission_tf.events import Event, Level
 from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.offline.bags.messages import UNKNOWN_TO_ROSBAGS
 from vins_mission_tf.offline.simulation.write import imu_encoder
@@ -142,7 +143,7 @@ def test_mavros_gets_feed_forward_in_enu(goal, mask):
 
 
 def test_mavros_status_text():
-    raw = mavros.status_text()(s.Event(5, s.Level.WARN, "", "hello"))
+    raw = mavros.status_text()(Event(5, Level.WARN, "", "hello"))
     m = STORE.deserialize_cdr(raw, "mavros_msgs/msg/StatusText")
     assert (m.severity, m.text) == (4, "hello")
 
