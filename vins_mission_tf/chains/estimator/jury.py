@@ -1,6 +1,6 @@
 """Weighs the witnesses against each other and against the IMUs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,15 +15,17 @@ from .bank import Alarm, FilterBank
 from .filter import Filter
 from .kalman import VELOCITY
 from .leaning import Leaning, Voice
-from .model import MAX_COAST_AGE
+from .model import MAX_COAST_AGE, MAX_TESTED_AGE
 from .predictor import Motion
-from .ruling import Ruling, rule
+from .ruling import Ruling, convinces, rule
 from .witnesses import Witness
 from .witnesses.statement import STATEMENT_PERIOD, Leg, Quantity
 from .witnesses.witness import LEARNING, Testimony
 
 # A runaway of 0.5 m/s² that begins in a hole of the IMUs shows in the drag within this long.
 AFTER_A_HOLE = 10 * SECOND
+# In less time than this, an estimator's small corrections look like a runaway.
+LEAST_AGE = 2 * SECOND
 
 
 class Jury:
@@ -67,6 +69,9 @@ class Jury:
         self.warnings = {}
         for witness in self.testimonies:
             if alarm := self._weigh(witness, filter, stamp):
+                return alarm
+        for quantity in Quantity:
+            if alarm := self._weigh_imus(quantity, bank, filter, stamp):
                 return alarm
         for witness in heard:
             witness.learn(stamp)
@@ -116,6 +121,31 @@ class Jury:
         flight = self._activity.flying(now), self.ground is not None, abs(z - (self.ground or 0.0))
         a = scale(sub(motion.v, v), SECOND / (stamp - start))
         return Leg(start, stamp, lerp(v, motion.v, 0.5), a, z, slerp(R, motion.X.R, 0.5), *flight)
+
+    def _weigh_imus(
+        self, quantity: Quantity, bank: FilterBank, filter: Filter, stamp: int
+    ) -> Alarm | None:
+        """Among gusts, or just after a hole, no witness is as sharp as the IMU's own leaning."""
+        leaning, starts = self.leanings[quantity], filter.kalman.starts
+
+        def others() -> Iterator[Voice]:
+            for witness, testimony in self.testimonies.items():
+                if witness.quantity is quantity:
+                    yield Voice(testimony.fault, testimony.usual)
+            for other in bank.filters:
+                rows = [other.kalman.coast_from(start) for start in starts]
+                yield Voice(*(values[rows] for values in leaning.voices(other)[1]))
+
+        ages, imu = stamp - np.array(starts), leaning.voices(filter)[1]
+        sure = convinces(imu, others()) & (ages > LEAST_AGE) & (ages < MAX_TESTED_AGE)
+        if not (sure[1:].any() and filter.imu):
+            return None
+        row = 1 + int((abs(imu.fault) / imu.limit * sure)[1:].argmax())
+        seconds = float(ages[row]) / SECOND
+        metres = imu.fault[row] * seconds**2 / 2 / quantity.added_by_runaway(np.array(seconds))
+        detail = f"the odometry has strayed {abs(metres):.2f} m in {seconds:.1f} s"
+        detail += f" from the path that {filter.imu.spec.topic} measured"
+        return Alarm(EventKind.RUNAWAY, detail, starts[row], quantity.as_vector(complex(metres)))
 
     def _weigh(self, witness: Witness, filter: Filter, stamp: int) -> Alarm | None:
         testimony, starts = self.testimonies[witness], np.array(filter.kalman.starts)

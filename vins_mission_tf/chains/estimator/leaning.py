@@ -12,7 +12,7 @@ import numpy as np
 from ...geometry import Array
 from ...samples import SECOND
 from .filter import Filter
-from .kalman import VELOCITY, Kalman
+from .kalman import POSITION, VELOCITY, Kalman
 from .model import GATE, MAX_COAST_AGE
 from .witnesses.statement import STATEMENT_PERIOD, Quantity
 from .witnesses.witness import FIRST_WEIGHT, MEMORY
@@ -71,5 +71,7 @@ def runaway_seen(kalman: Kalman, axes: list[int], seconds: Array) -> tuple[Array
 
 
 def _difference(kalman: Kalman, indices: list[int]) -> Array:
-    """The filter's value less each coast's."""
-    return np.asarray(-kalman.offsets[:, indices] @ np.array((1, 1j))[: len(indices)])
+    """The filter's value less each coast's, but for the odometry's own corrections."""
+    offsets = kalman.offsets.copy()
+    offsets[:, POSITION] += kalman.steps[:, POSITION]
+    return np.asarray(-offsets[:, indices] @ np.array((1, 1j))[: len(indices)])

@@ -1,6 +1,6 @@
 """What a witness's testimony comes to, beside what the IMU and the other witnesses have seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 import numpy as np
@@ -14,6 +14,10 @@ from .witnesses.witness import Testimony
 # A coast that began after a fault has learnt it. So it may deny a change only if it spans this
 # share of the whole. A runaway adds most of its height late.
 SPANS = {Quantity.SIDEWAYS_VELOCITY: 0.8, Quantity.HEIGHT: 0.9}
+
+# Voices convict when the shares of their own limits add up to this. On real, healthy flights an
+# IMU's alone reaches 1.2.
+CONVINCING = 1.5
 
 Mask = NDArray[np.bool_]
 
@@ -51,8 +55,17 @@ def rule(
     return Ruling.WARNS if accuses.any() else Ruling.AGREES, int((size * accuses).argmax())
 
 
-def _along(testimony: Testimony, voice: Voice) -> Array:
-    return np.asarray((voice.fault * np.exp(-1j * np.angle(testimony.fault))).real)
+def convinces(imu: Voice, others: Iterable[Voice]) -> Mask:
+    """Where an IMU is sure of a runaway, and each voice that could has seen over half of it."""
+    size = abs(imu.fault)
+    sure = size > CONVINCING * imu.limit
+    for voice in others if sure.any() else ():
+        sure &= (_along(imu, voice) > size / 2) | np.isinf(voice.limit)
+    return np.asarray(sure)
+
+
+def _along(claim: Testimony | Voice, voice: Voice) -> Array:
+    return np.asarray((voice.fault * np.exp(-1j * np.angle(claim.fault))).real)
 
 
 def _sides(testimony: Testimony, voice: Voice) -> Mask:
@@ -60,7 +73,7 @@ def _sides(testimony: Testimony, voice: Voice) -> Mask:
     size, along = abs(testimony.fault), _along(testimony, voice)
     ratios = np.array((size / testimony.firm, along / voice.limit))
     return np.asarray(
-        (ratios > 1 / 2).all(axis=0) & (ratios.sum(axis=0) > 3 / 2) & (along > size / 2)
+        (ratios > 1 / 2).all(axis=0) & (ratios.sum(axis=0) > CONVINCING) & (along > size / 2)
     )
 
 

@@ -41,5 +41,7 @@ class Barometer(Witness):
         if not heard:
             return port.silence(now)
         if not leg.flying or leg.clearance < WASH:
+            # A step of pressure meanwhile would look like a wrong climb.
+            self.forget()
             return "the rotors' wash near the ground spoils it"
         return Statement(fmean(one.metres for one in heard), (leg.z, dot(leg.v, leg.v) / (2 * G)))

@@ -26,7 +26,7 @@ LAG = 10
 MEMORY, FIRST_SPREAD, FIRST_WEIGHT = 60, 2.5, 3
 # Wind and multipath go this much further than noise of the same spread would.
 HEAVY_TAILS = 1.5
-# A step may be outvoted twice, as it passes through the means.
+# A step that takes a second or two may be outvoted twice.
 INSISTENCE = 3
 LEARNING = "it is still learning"
 
@@ -146,8 +146,9 @@ class Witness(ABC):
         return count >= INSISTENCE and abs(total) > 2 * self.utmost
 
     def overrule(self) -> None:
-        """Others have shown that the odometry is right."""
+        """Others have shown that the odometry is right. A step may still be inside the mean."""
         self.forget()
+        self._window.clear()
 
     def learn(self, stamp: int) -> None:
         """From the newest mean, which it then puts on record."""
