@@ -7,9 +7,12 @@ from support.faulty import armed_from, cruise, put
 from support.field_rows import FIELD
 from support.run import Run
 from support.scene import move, part, seconds
-from support.witness_rows import ROWS
+from support.witness_rows import ROWS, Row, runaway, windy
+from vins_mission_tf.chains.estimator import jury
 from vins_mission_tf.offline.logs import ESTIMATE
+from vins_mission_tf.offline.simulation.manoeuvres import Manoeuvre
 from vins_mission_tf.offline.simulation.odometry_faults import restart
+from vins_mission_tf.samples import SECOND
 
 
 @pytest.mark.parametrize("row", FIELD, ids=lambda row: row.name)
@@ -56,3 +59,13 @@ def test_a_gentle_runaway_in_a_real_flight_is_stopped(name, witness, within):
     start = real_logs.airborne(real_logs.log_of(name))[0] + 8
     distance, accuser = real_logs.stop_runaway(name, start, angle=1.0)
     assert (distance < within, accuser) == (True, witness)
+
+
+def test_among_gusts_an_imu_that_has_proved_good_stops_what_the_test_ratio_passes(monkeypatch):
+    def put(t):
+        return t.fly(runaway(0.22), manoeuvre=Manoeuvre(), wind=windy(t)).run()
+
+    row = Row("", put, within=2, after=10)
+    assert row.failures(row.fly(1)) == []
+    monkeypatch.setattr(jury, "LEAST_AGE", 60 * SECOND)
+    assert "never stopped" in row.failures(row.fly(1))

@@ -3,7 +3,7 @@
 import pytest
 
 from support.guarantees import failure, judge, shrink
-from support.sequences import Fault, Sequence
+from support.sequences import Fault, Sequence, draw
 from vins_mission_tf.chains.estimator import accusation, explanations
 from vins_mission_tf.chains.estimator.bank import Observation
 from vins_mission_tf.chains.estimator.track import Track
@@ -15,6 +15,21 @@ EAST = (1.0, 0.0, 0.0)
 @pytest.mark.parametrize("seed", range(24))
 def test_a_drawn_sequence_holds_all_five(seed):
     assert failure(seed) is None
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(294, id="two steps of pressure"),
+        pytest.param(370, id="a step of pressure after a restart"),
+        pytest.param(573, id="multipath agrees with a gust"),
+        pytest.param(947, id="a slide goes on through a landing"),
+        pytest.param(974, id="a gust after an IMU has died"),
+        pytest.param(992, id="a step of pressure on the ground"),
+    ],
+)
+def test_a_hard_sequence_holds_all_five(seed):
+    assert judge(draw(seed)).broken == []
 
 
 def believe(track, pose, now, update=Track.update):
@@ -40,7 +55,7 @@ def flight(*faults):
         ("1", flight(("runaway", 12, 0, 2)), (Track, "update", believe)),
         ("2", flight(("outage", 9, 12, 1)), (explanations, "_TOLERANCES", {1: 1 / 16})),
         ("3", flight(("jump", 12, 0, 3)), (explanations.Fit, "matches", lambda *_: (True, True))),
-        ("4", flight(("slide", 12, 0, 2)), (accusation.Accusation, "disproved", lambda *_: True)),
+        ("4", flight(("slide", 8, 0, 1.5)), (accusation.Accusation, "disproved", lambda *_: True)),
         ("5", flight(("restart", 9, 8, 1)), (frames.Frames, "begin_local", lambda *_: None)),
     ],
 )

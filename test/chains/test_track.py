@@ -81,7 +81,7 @@ def test_a_coast_that_rests_on_a_witness_clears_its_accusation_only_with_a_guide
     held = Held()
     held.hold.accuse(Accusation(EventKind.RUNAWAY, NORTH, 1.0, by_witness=True))
     assert held.hear(standing(), end=1.5) is None
-    held.hold.note_guided(placed=True)
+    held.hold.note_guided(1.0, placed=True)
     assert held.hear(standing(), 1.6, 3.0).worlds == [WORLD]
 
 
@@ -132,14 +132,16 @@ def test_speed_is_no_step_while_held():
     assert held.hold.broken is Break.STEP
 
 
-def test_only_a_guides_first_correction_begins_a_new_baseline():
+@pytest.mark.parametrize(
+    ("metres", "placed", "is_back"), [(1.0, True, True), (0.005, False, True), (0.02, False, False)]
+)
+def test_a_correction_that_would_pass_for_a_velocity_begins_a_new_baseline(metres, placed, is_back):
     held = after(Break.GAP)
     for time in (0.1, 0.2, 0.3, 0.4):
         if time > 0.25:
-            held.hold.note_guided(placed=False)
+            held.hold.note_guided(1.0 if time < 0.35 else metres, placed)
         assert held.hear(standing(), time, time) is None
-    held.hold.note_guided(placed=False)
-    assert held.hear(standing(), 0.5, 0.5)
+    assert bool(held.hear(standing(), 0.5, 0.5)) == is_back
 
 
 def test_a_stop_between_two_samples_of_a_slow_imu_is_a_bump():

@@ -175,17 +175,18 @@ class FilterBank:
             pending.clear()
             filter.correct(filter.kalman.fall_back(coast_start))
 
-    def coast(self, stamp: int, now: int, guide: Callable[[int], Reference | None]) -> bool:
-        """Moves each filter as far towards `stamp` as its IMU allows. True if it was guided."""
-        guided = False
+    def coast(self, stamp: int, now: int, guide: Callable[[int], Reference | None]) -> list[float]:
+        """Moves each filter towards `stamp` as its IMU allows. Returns the guide's corrections."""
+        corrections = []
         for filter, pending in self._pending.items():
             pending.clear()
             if (reach := self._reach(filter, stamp, now)) - filter.stamp > FILTER_PERIOD // 2:
                 filter.advance(reach, coasting=True)
                 if reference := guide(reach):
+                    before = filter.expect(reach).motion.X.p
                     filter.take_reference(reference)
-                    guided = True
-        return guided
+                    corrections.append(math.dist(before, filter.expect(reach).motion.X.p))
+        return corrections
 
     def note_rest(self) -> None:
         for filter in self.filters:

@@ -24,6 +24,7 @@ BASELINE = 3 * model.FILTER_PERIOD // 2
 LONG_BASELINE = 9 * SECOND // 10
 # With no step to show for it, a miss of up to this many healthy steps may be the coast's own.
 NEAR_MISS = 3
+SMALL_CORRECTION = 0.01  # m: at each of the filter's steps, it is a quarter of KNOWN_VELOCITY
 
 
 class Doubt(NamedTuple):
@@ -89,10 +90,10 @@ class Hold:
         if broken is Break.STEP:
             self._steps, self.broken_at = self._steps + 1, stamp
 
-    def note_guided(self, placed: bool) -> None:
+    def note_guided(self, metres: float, placed: bool) -> None:
         """Another source has corrected the coast. If it has `placed` it, a miss is a jump."""
-        if not self._guided:
-            # The first correction may be large, and would pass for a velocity.
+        if metres > SMALL_CORRECTION and not (placed and self._guided):
+            # It would pass for a velocity. A place settles the coast at once; a standstill, slowly.
             self._window.clear()
         self._guided, self.broken = True, max(self.broken, Break.GAP if placed else Break.NONE)
 

@@ -56,7 +56,8 @@ class Jury:
             self.ground = motion.X.p[2]
         leg, self._accuser = self._leg(stamp, motion, now), None
         self.filter = filter = min(
-            bank.filters, key=lambda f: f.kalman.variances[:, VELOCITY].sum()
+            bank.filters,
+            key=lambda f: (not f.predictor, np.median(f.kalman.variances[:, VELOCITY])),
         )
         if leg is None or (filter.last_hole > leg.start and self._activity.has_imu(now)):
             # Nobody could deny a step of pressure now. A wrong climb goes on, and shows later.
@@ -137,7 +138,9 @@ class Jury:
                 yield Voice(*(values[rows] for values in leaning.voices(other)[1]))
 
         ages, imu = stamp - np.array(starts), leaning.voices(filter)[1]
-        sure = convinces(imu, others()) & (ages > LEAST_AGE) & (ages < MAX_TESTED_AGE)
+        # An older coast would count the miss with which the odometry was taken back.
+        oldest = min(MAX_TESTED_AGE, stamp - self._resumed)
+        sure = convinces(imu, others()) & (ages > LEAST_AGE) & (ages < oldest)
         if not (sure[1:].any() and filter.imu):
             return None
         row = 1 + int((abs(imu.fault) / imu.limit * sure)[1:].argmax())
@@ -161,9 +164,11 @@ class Jury:
         after_hole = witness.sees_through_holes and stamp - filter.last_hole < AFTER_A_HOLE
         unseen = (starts < filter.last_hole) & after_hole
         plain, on_runaway = self.leanings[quantity].voices(filter)
-        # What began unseen just before a coast is new to the witness, and old to that coast.
+        # A slide that began unseen just before a coast is new to a mean velocity, and old to that
+        # coast. In height it goes on growing, so the witness will insist.
         since_unseen = starts - max(filter.last_hole, self._resumed)
         too_late = (since_unseen > -STATEMENT_PERIOD) & (since_unseen < 3 * witness.lag)
+        too_late &= quantity is Quantity.SIDEWAYS_VELOCITY
         imu = plain._replace(limit=np.where(too_late, np.inf, plain.limit)), on_runaway
         if stamp - self.outvoted.get(witness, NEVER) < MAX_COAST_AGE:
             # One that has just been wrong does not convict alone.

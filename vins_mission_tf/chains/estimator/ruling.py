@@ -18,6 +18,8 @@ SPANS = {Quantity.SIDEWAYS_VELOCITY: 0.8, Quantity.HEIGHT: 0.9}
 # Voices convict when the shares of their own limits add up to this. On real, healthy flights an
 # IMU's alone reaches 1.2.
 CONVINCING = 1.5
+# One of an IMU's many coasts often leans by half of its limit, and seldom by this share.
+BEYOND_CHANCE = 0.7
 
 Mask = NDArray[np.bool_]
 
@@ -40,27 +42,32 @@ def rule(
     size = abs(testimony.fault)
     accuses = size > testimony.usual
     peak = int((size / testimony.usual).argmax())
-    spanning = size > SPANS[quantity] * size[peak]
+    spanning = (size > SPANS[quantity] * size[peak]) & np.isfinite(testimony.usual)
+    doubt = Ruling.WARNS if accuses.any() else Ruling.AGREES
     if any((_denies(testimony, voice) & spanning).any() for voice in (imu[0], *others)):
-        return Ruling.OUTVOTED if accuses.any() else Ruling.AGREES, peak
+        # The coast that denies it may have learnt a runaway that another one has seen.
+        disputed = (_backs(testimony, imu[1], 1 / 2) & spanning).any()
+        return Ruling.OUTVOTED if accuses.any() and not disputed else doubt, peak
     guilty = (size > testimony.utmost) | ((size > testimony.in_a_hole) & unseen)
     # Of the coasts that span the change, the sharpest knows best. An older one may lean by chance.
-    sharpest = int(np.where(spanning & np.isfinite(testimony.usual), imu[1].limit, np.inf).argmin())
-    if any(_along(testimony, voice)[sharpest] > size[sharpest] / 2 for voice in imu):
-        guilty |= _sides(testimony, imu[0]) | _sides(testimony, imu[1])
-    for voice in others:
-        guilty |= _sides(testimony, voice)
+    sharpest = int(np.where(spanning, imu[1].limit, np.inf).argmin())
+    seen = max(_along(testimony, voice)[sharpest] for voice in imu)
+    for voice in imu if seen > size[sharpest] / 2 else ():
+        guilty |= _sides(testimony, voice, BEYOND_CHANCE)
+    # A gust and multipath may agree by chance too.
+    for voice in others if size[sharpest] - seen < BEYOND_CHANCE * imu[1].limit[sharpest] else ():
+        guilty |= _sides(testimony, voice, 1 / 2)
     if guilty.any():
         return Ruling.CONVICTS, int((size * guilty).argmax())
-    return Ruling.WARNS if accuses.any() else Ruling.AGREES, int((size * accuses).argmax())
+    return doubt, int((size * accuses).argmax())
 
 
 def convinces(imu: Voice, others: Iterable[Voice]) -> Mask:
-    """Where an IMU is sure of a runaway, and each voice that could has seen over half of it."""
+    """Where an IMU is sure of a runaway, and no voice that is sharp enough has missed it."""
     size = abs(imu.fault)
     sure = size > CONVINCING * imu.limit
     for voice in others if sure.any() else ():
-        sure &= (_along(imu, voice) > size / 2) | np.isinf(voice.limit)
+        sure &= _along(imu, voice) > np.minimum(size / 2, size - voice.limit / 2)
     return np.asarray(sure)
 
 
@@ -68,13 +75,16 @@ def _along(claim: Testimony | Voice, voice: Voice) -> Array:
     return np.asarray((voice.fault * np.exp(-1j * np.angle(claim.fault))).real)
 
 
-def _sides(testimony: Testimony, voice: Voice) -> Mask:
-    """Each must be beyond half of its own limit, and the two together beyond one and a half."""
-    size, along = abs(testimony.fault), _along(testimony, voice)
-    ratios = np.array((size / testimony.firm, along / voice.limit))
-    return np.asarray(
-        (ratios > 1 / 2).all(axis=0) & (ratios.sum(axis=0) > CONVINCING) & (along > size / 2)
-    )
+def _backs(testimony: Testimony, voice: Voice, share: float) -> Mask:
+    """It has seen over half of the fault, and over this share of its own limit."""
+    least = np.maximum(abs(testimony.fault) / 2, share * voice.limit)
+    return np.asarray(_along(testimony, voice) > least)
+
+
+def _sides(testimony: Testimony, voice: Voice, share: float) -> Mask:
+    """It backs a witness that is beyond half of its own limit, and together they convince."""
+    own, other = abs(testimony.fault) / testimony.firm, _along(testimony, voice) / voice.limit
+    return np.asarray(_backs(testimony, voice, share) & (own > 1 / 2) & (own + other > CONVINCING))
 
 
 def _denies(testimony: Testimony, voice: Voice) -> Mask:

@@ -201,8 +201,8 @@ class Track:
         # An odometry that is back, and not accused, is as likely to be right as the guide.
         guide = self.guide if hold.accusation or not hold.fit else lambda _: None
         standing = self._parking.standstill(stamp, now) if hold.accusation else None
-        if self.bank.coast(stamp, now, lambda at: parked or guide(at) or standing):
-            hold.note_guided(placed=bool(parked or guide(stamp)))
+        if corrections := self.bank.coast(stamp, now, lambda at: parked or guide(at) or standing):
+            hold.note_guided(max(corrections), placed=bool(parked or guide(stamp)))
 
     def _consider(self, hold: Hold, pose: Reading, now: int) -> Comeback | None:
         self._coast(hold, pose.stamp, now)

@@ -152,6 +152,9 @@ class Witness(ABC):
 
     def learn(self, stamp: int) -> None:
         """From the newest mean, which it then puts on record."""
+        if not self._window:
+            # It has just been overruled.
+            return
         records, mean, least = self._records, self._mean, self.model.least_change
         if len(records) >= self.model.window:
             self._fit(mean - records[-min(LAG, len(records))].mean)
@@ -164,7 +167,9 @@ class Witness(ABC):
         """The limits are infinite for a coast of whose start it has no record."""
         records, stamps = list(self._records), [record.stamp for record in self._records]
         found = [bisect_right(stamps, start) - 1 for start in starts]
-        known = [i >= 0 and s - stamps[i] < 2 * SECOND for i, s in zip(found, starts, strict=True)]
+        # The coasts just after a hole know most about it, and have only the record before it.
+        reach = 2 * SECOND + 2 * self.lag
+        known = [i >= 0 and s - stamps[i] < reach for i, s in zip(found, starts, strict=True)]
         if not any(known):
             return None
         _, means, fits, usuals, doubts = map(
