@@ -137,18 +137,20 @@ class Jury:
                 rows = [other.kalman.coast_from(start) for start in starts]
                 yield Voice(*(values[rows] for values in leaning.voices(other)[1]))
 
-        ages, imu = stamp - np.array(starts), leaning.voices(filter)[1]
+        ages, imu = np.maximum(stamp - np.array(starts), 1), leaning.voices(filter)[1]
+        seconds = ages / SECOND
+        metres = imu.fault / quantity.added_by_runaway(seconds) * seconds**2 / 2
         # An older coast would count the miss with which the odometry was taken back.
-        oldest = min(MAX_TESTED_AGE, stamp - self._resumed)
-        sure = convinces(imu, others()) & (ages > LEAST_AGE) & (ages < oldest)
-        if not (sure[1:].any() and filter.imu):
+        tested = (ages > LEAST_AGE) & (ages < min(MAX_TESTED_AGE, stamp - self._resumed))
+        sure = (tested & (abs(metres) ** 2 > bank.floors[0]) & convinces(imu, others()))[1:]
+        if not (sure.any() and filter.imu):
             return None
-        row = 1 + int((abs(imu.fault) / imu.limit * sure)[1:].argmax())
-        seconds = float(ages[row]) / SECOND
-        metres = imu.fault[row] * seconds**2 / 2 / quantity.added_by_runaway(np.array(seconds))
-        detail = f"the odometry has strayed {abs(metres):.2f} m in {seconds:.1f} s"
+        row = 1 + int(((abs(imu.fault) / imu.limit)[1:] * sure).argmax())
+        detail = f"the odometry has strayed {abs(metres[row]):.2f} m in {seconds[row]:.1f} s"
         detail += f" from the path that {filter.imu.spec.topic} measured"
-        return Alarm(EventKind.RUNAWAY, detail, starts[row], quantity.as_vector(complex(metres)))
+        return Alarm(
+            EventKind.RUNAWAY, detail, starts[row], quantity.as_vector(complex(metres[row]))
+        )
 
     def _weigh(self, witness: Witness, filter: Filter, stamp: int) -> Alarm | None:
         testimony, starts = self.testimonies[witness], np.array(filter.kalman.starts)
