@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import math
 import sys
 from itertools import cycle, islice, product
 from pathlib import Path
@@ -40,7 +41,9 @@ def cell(row, runs, options):
     silence = f"{max(kept):.1f}" if kept else "–"
     held = sum(not row.failures(outcome) for outcome in outcomes)
     worst, lost = max(o.error for o in outcomes), len(outcomes) - len(kept)
-    return f"{worst:.2f} | {silence} | {lost} | {held}/{len(outcomes)}"
+    # A row with no goal in metres may have no true path to measure against.
+    error = f"{worst:.2f}" if math.isfinite(row.within) else "–"
+    return f"{error} | {silence} | {lost} | {held}/{len(outcomes)}"
 
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -25,6 +25,9 @@ def test_a_drawn_sequence_holds_all_five(seed):
         pytest.param(573, id="multipath agrees with a gust"),
         pytest.param(947, id="a slide goes on through a landing"),
         pytest.param(974, id="a gust after an IMU has died"),
+        pytest.param(655, id="the first odometry returns while the backup runs away"),
+        pytest.param(1145, id="a hole just before a landing"),
+        pytest.param(1462, id="gusts long before a hole"),
         pytest.param(992, id="a step of pressure on the ground"),
     ],
 )

@@ -210,3 +210,10 @@ def test_a_backup_places_the_coast_so_a_slide_that_has_ended_is_joined_to_the_fr
     assert (run.status().values["odometry in use"], run.events("lost")) == (ODOMETRY, [])
     assert seconds(run.sent["odometry"][-1].stamp) == pytest.approx(17.9)
     assert worst_error(run, scene) < 1
+
+
+def test_a_failed_trial_leaves_no_larger_accusation_than_the_one_that_was_cleared():
+    held = accused(2.0)
+    assert held.hear(standing())
+    held.hold.accuse(Accusation(EventKind.RUNAWAY, NORTH, 5.0))
+    assert held.hold.accusation.size == 2.0

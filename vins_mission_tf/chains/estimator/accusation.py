@@ -40,7 +40,7 @@ class Accusation(NamedTuple):
         """Whether most of it has gone, going by a coast that is still sharp enough to show it."""
         left = abs(float(self._part(misfit) @ self.direction))
         sigma = math.hypot(*(self._part(sigmas) * self.direction))
-        return self.size - left > max(left, (GATE - 1) * sigma)
+        return self.size - left > max(2 * left, (GATE - 1) * sigma)
 
     def _part(self, misfit: Misfit) -> Array:
         return np.asarray(getattr(misfit, _SHOWN_BY.get(self.kind, "velocity")))

@@ -61,10 +61,13 @@ class Hold:
         self.doubt, self.course = doubt, course
         self.broken, self.broken_at = Break.NONE, NEVER
         self.accusation: Accusation | None = None
+        self._cleared: Accusation | None = None
         self.speed_lost = 0.0
         """By the odometry, between the start of a failed test's coast and the alarm."""
         self.fit: Fit | None = None
         """Of the newest poses."""
+        self.is_back = False
+        """Whether there has been a fit since the last gap or step."""
         self._bank, self._spec, self._since = bank, spec, course.stamp
         self._window: deque[HeldPose] = deque()
         self._suspicion: tuple[int, Accusation] | None = None
@@ -78,6 +81,9 @@ class Hold:
 
     def accuse(self, accusation: Accusation | None) -> None:
         """After a failed test, which always brings a trial. None clears it."""
+        if accusation and self._cleared and accusation.kind is self._cleared.kind:
+            # It has failed on trial, by a miss that includes all that it had strayed before.
+            accusation = accusation._replace(size=min(accusation.size, self._cleared.size))
         self.accusation, self.has_failed = accusation, True
 
     def interrupt(self, broken: Break, stamp: int, unheard_s: float | None = 0.0) -> None:
@@ -86,6 +92,7 @@ class Hold:
             # Or a slide would pass just by falling silent until the coast is vague.
             self._confirm_suspicion()
         self._window.clear()
+        self.is_back &= broken is Break.NONE
         self.broken, self._unheard_s, self.fit = max(self.broken, broken), unheard_s, None
         if broken is Break.STEP:
             self._steps, self.broken_at = self._steps + 1, stamp
@@ -112,16 +119,18 @@ class Hold:
         misfit = fit.misfit(world)
         ratio = math.hypot(*(misfit.velocity / fit.velocity_limits()))
         bump = long and self._bumped(fit, misfit)
-        fits = (ratio <= 1 or bump) and self._plausible(fit, world)
+        fits = (ratio <= 1 or bump) and fit.passes(misfit)[1] and self._plausible(fit, world)
 
         if self.accusation:
             shown = fit.misfit(worlds[0])._replace(velocity=misfit.velocity)
-            self.accusation = accusation = self.accusation.seen_again(shown)
-            independent = self._guided or not accusation.by_witness
-            disproved = long and independent and accusation.disproved(shown, fit.sigmas)
+            # Over a shorter time, one step would pass for a great speed.
+            if 2 * fit.seconds * SECOND >= LONG_BASELINE:
+                self.accusation = self.accusation.seen_again(shown)
+            independent = self._guided or not self.accusation.by_witness
+            disproved = long and independent and self.accusation.disproved(shown, fit.sigmas)
             if not (fits and (disproved or bump or world in worlds[1:] or (long and grounded))):
                 return None
-            self.accusation = None
+            self.accusation, self._cleared = None, self.accusation
             if not (disproved or bump or world in worlds[1:]) and not all(fit.matches(misfit, 1)):
                 # Rest shows that it is right now, but not that it is still where it was.
                 return Comeback([self._astray(fit, world)], fit, True, False)
@@ -179,6 +188,7 @@ class Hold:
         if pose.stamp - window[0].stamp < BASELINE or recent:
             return None
         self.fit = fit = Fit(self._bank, world, window[0], pose, self._since)
+        self.is_back = True
         unheard_s, self._unheard_s, start = self._unheard_s, None, fit.first.X_WS.p
         (then, p, v), self.course = self.course, Course(pose.stamp, pose.X_WS.p, fit.velocity())
         if unheard_s is None or self._spec.fixed_world:

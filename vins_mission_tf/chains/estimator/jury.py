@@ -20,10 +20,11 @@ from .predictor import Motion
 from .ruling import Ruling, convinces, rule
 from .witnesses import Witness
 from .witnesses.statement import STATEMENT_PERIOD, Leg, Quantity
-from .witnesses.witness import LEARNING, Testimony
+from .witnesses.witness import LAG, LEARNING, Testimony
 
 # A runaway of 0.5 m/s² that begins in a hole of the IMUs shows in the drag within this long.
 AFTER_A_HOLE = 10 * SECOND
+GUST = LAG * STATEMENT_PERIOD
 # In less time than this, an estimator's small corrections look like a runaway.
 LEAST_AGE = 2 * SECOND
 
@@ -54,6 +55,7 @@ class Jury:
         """While the odometry is followed."""
         if self._activity.on_ground(now):
             self.ground = motion.X.p[2]
+            self.forget()
         leg, self._accuser = self._leg(stamp, motion, now), None
         self.filter = filter = min(
             bank.filters,
@@ -164,7 +166,8 @@ class Jury:
             if name is not witness and name.quantity is quantity
         ]
         after_hole = witness.sees_through_holes and stamp - filter.last_hole < AFTER_A_HOLE
-        unseen = (starts < filter.last_hole) & after_hole
+        # An older coast would add the gusts from before the hole.
+        unseen = (starts < filter.last_hole) & (starts > filter.last_hole - GUST) & after_hole
         plain, on_runaway = self.leanings[quantity].voices(filter)
         # A slide that began unseen just before a coast is new to a mean velocity, and old to that
         # coast. In height it goes on growing, so the witness will insist.

@@ -67,12 +67,13 @@ def convinces(imu: Voice, others: Iterable[Voice]) -> Mask:
     size = abs(imu.fault)
     sure = size > CONVINCING * imu.limit
     for voice in others if sure.any() else ():
-        sure &= _along(imu, voice) > np.minimum(size / 2, size - voice.limit / 2)
+        # In any direction, since GNSS does not know north before the aircraft has travelled.
+        sure &= abs(voice.fault) > np.minimum(size / 2, size - voice.limit / 2)
     return np.asarray(sure)
 
 
-def _along(claim: Testimony | Voice, voice: Voice) -> Array:
-    return np.asarray((voice.fault * np.exp(-1j * np.angle(claim.fault))).real)
+def _along(testimony: Testimony, voice: Voice) -> Array:
+    return np.asarray((voice.fault * np.exp(-1j * np.angle(testimony.fault))).real)
 
 
 def _backs(testimony: Testimony, voice: Voice, share: float) -> Mask:

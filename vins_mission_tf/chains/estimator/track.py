@@ -199,7 +199,7 @@ class Track:
     def _coast(self, hold: Hold, stamp: int, now: int) -> None:
         parked = self._parking.reference(now)
         # An odometry that is back, and not accused, is as likely to be right as the guide.
-        guide = self.guide if hold.accusation or not hold.fit else lambda _: None
+        guide = self.guide if hold.accusation or not hold.is_back else lambda _: None
         standing = self._parking.standstill(stamp, now) if hold.accusation else None
         if corrections := self.bank.coast(stamp, now, lambda at: parked or guide(at) or standing):
             hold.note_guided(max(corrections), placed=bool(parked or guide(stamp)))
