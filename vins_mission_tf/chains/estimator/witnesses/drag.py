@@ -62,7 +62,8 @@ class Drag(Witness):
         a = level(leg.a)
         self._pushing += ((force * a.conjugate()).real - self._pushing) / MEMORY
         self._accelerating += (abs(a) ** 2 - self._accelerating) / MEMORY
-        if self._pushing > (self._accelerating + LEAST_ACCELERATION**2) / 2:
+        # The filter's acceleration has the same vibration in it as the force.
+        if self._pushing - noise**2 > (self._accelerating + LEAST_ACCELERATION**2) / 2:
             return "this vehicle accelerates without leaning"
         return Statement(force, (level(in_rotor_plane), level(nose)), noise)
 
