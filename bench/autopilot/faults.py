@@ -96,6 +96,7 @@ FOR_GOOD = {
     "caught": ((0, 2, 0), 0),
     "slow": ((0, 0.5, 0), 0),
     "creep": ((0, 0.2, 0), 0),
+    "crawl": ((0, 0.1, 0), 0),
     "climb": ((0, 0, -0.2), 0),
     "hole-in-hover": (ZERO, HOLE_S),
     "hole": ((0, 0.5, 0), HOLE_S),
