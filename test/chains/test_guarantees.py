@@ -28,6 +28,8 @@ def test_a_drawn_sequence_holds_all_five(seed):
         pytest.param(655, id="the first odometry returns while the backup runs away"),
         pytest.param(1145, id="a hole just before a landing"),
         pytest.param(1462, id="gusts long before a hole"),
+        pytest.param(3319, id="a new body lands at its origin in an outage"),
+        pytest.param(3583, id="vibration begins after a calm hover"),
         pytest.param(992, id="a step of pressure on the ground"),
     ],
 )

@@ -1,5 +1,6 @@
 """Each decision of the state machine, on both sides of its limit."""
 
+import numpy as np
 import pytest
 
 from support.faulty import cruise, fly, put, worst_error
@@ -8,6 +9,7 @@ from support.scene import seconds, without
 from vins_mission_tf.chains.estimator.accusation import Accusation
 from vins_mission_tf.chains.estimator.bank import Alarm
 from vins_mission_tf.chains.estimator.explanations import Break
+from vins_mission_tf.chains.estimator.fit import Misfit
 from vins_mission_tf.chains.estimator.kalman import ATTITUDE, POSITION, VELOCITY
 from vins_mission_tf.chains.estimator.trial import Trial, take_back
 from vins_mission_tf.events import EventKind
@@ -217,3 +219,12 @@ def test_a_failed_trial_leaves_no_larger_accusation_than_the_one_that_was_cleare
     assert held.hear(standing())
     held.hold.accuse(Accusation(EventKind.RUNAWAY, NORTH, 5.0))
     assert held.hold.accusation.size == 2.0
+
+
+@pytest.mark.parametrize(("sigma_then", "cleared"), [(0.0, False), (0.3, True)])
+def test_only_what_the_coast_has_strayed_since_an_accusation_could_hide_it(sigma_then, cleared):
+    def north(size):
+        return Misfit(*np.outer((0, 0, size), NORTH))
+
+    accusation = Accusation(EventKind.RUNAWAY, NORTH, 0.0).seen_again(north(1), north(sigma_then))
+    assert accusation.disproved(north(0), north(0.4)) == cleared

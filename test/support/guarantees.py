@@ -157,6 +157,8 @@ class Judge:
                 self.unseen.append(fault)
                 continue
             for t, seen in zip(self.feed.t, rate, strict=True):
+                # A backup that has taken over adds its own drift.
+                seen -= sum(f.size * max(t - f.start, 0) for f in self.of_kinds("bad backup"))
                 if deadline + 0.5 < t < self.ends(fault) and seen > max(self.speed(t) / 2, 0.35):
                     yield f"1: the {fault.kind} of {fault.start} s is still fed at {t:.1f} s"
                     break

@@ -53,6 +53,7 @@ class Row(NamedTuple):
     def failures(self, outcome):
         back = self.silence is None or (not outcome.lost and outcome.silence <= self.silence)
         checks = {
+            "stopped before the fault": not outcome.was_stopped,
             f"{outcome.error:.2f} m off": outcome.error <= self.within,
             f"{outcome.speed_error:.2f} m/s off": outcome.speed_error <= self.speed_error,
             f"{outcome.angle_error:.1f}° off": outcome.angle_error <= self.angle_error,

@@ -237,7 +237,8 @@ class Outcome:
         self.angle_error, last_sent = 0.0, sent["odometry"][-1][1].stamp
         for name, messages in sent.items():
             slow = FEED if name == FEED else "odometry"
-            last = run.sent[slow][before[slow] - 1]
+            # The feed may have held a coast, for a real run's own fault.
+            last = next(s for s in run.sent[slow][before[slow] - 1 :: -1] if s.stamp in healthy)
             X_MW = last.pose @ healthy[last.stamp].inverse()
             samples = [s for time, s in messages if trial.start <= time < end]
             samples = [s for s in samples if s.stamp <= trial.healthy[-1][1].stamp]
@@ -260,7 +261,10 @@ class Outcome:
             ]
             self.angle_error = max([self.angle_error, *np.degrees(angles)])
         times = [time for time, _ in sent["odometry"] if trial.start - SECOND <= time < end]
-        self.silence = max(np.diff([*times, trial.end]).max() / SECOND - trial.outage, 0.0)
+        self.was_stopped = not times
+        self.silence = max(
+            np.diff([*(times or [trial.start]), trial.end]).max() / SECOND - trial.outage, 0.0
+        )
         self.lost = bool(run.events("lost")) or times[-1] < trial.end - SECOND
         self.words = " ".join(f"{event.kind}: {event.detail}" for event in run.host.events)
 

@@ -25,6 +25,8 @@ class Accusation(NamedTuple):
     size: float
     by_witness: bool = False
     """The coast then rests on that witness's word, and so cannot disprove it."""
+    sigma: float = 0.0
+    """The coast's, when it showed that size."""
 
     @staticmethod
     def of(alarm: Alarm, stamp: int) -> "Accusation":
@@ -33,14 +35,19 @@ class Accusation(NamedTuple):
         size /= 1 if alarm.kind in _SHOWN_BY else age_s
         return Accusation(alarm.kind, direction, size, bool(alarm.witness))
 
-    def seen_again(self, misfit: Misfit) -> "Accusation":
-        return self._replace(size=max(self.size, float(self._part(misfit) @ self.direction)))
+    def seen_again(self, misfit: Misfit, sigmas: Misfit) -> "Accusation":
+        size = float(self._part(misfit) @ self.direction)
+        return self._replace(size=size, sigma=self._sigma(sigmas)) if size > self.size else self
 
     def disproved(self, misfit: Misfit, sigmas: Misfit) -> bool:
         """Whether most of it has gone, going by a coast that is still sharp enough to show it."""
-        left = abs(float(self._part(misfit) @ self.direction))
-        sigma = math.hypot(*(self._part(sigmas) * self.direction))
-        return self.size - left > max(2 * left, (GATE - 1) * sigma)
+        left, sigma = abs(float(self._part(misfit) @ self.direction)), self._sigma(sigmas)
+        # Only what the coast has strayed since then could hide it.
+        strayed = math.sqrt(max(sigma**2 - self.sigma**2, (sigma / 2) ** 2))
+        return self.size - left > max(2 * left, (GATE - 1) * strayed)
+
+    def _sigma(self, sigmas: Misfit) -> float:
+        return math.hypot(*(self._part(sigmas) * self.direction))
 
     def _part(self, misfit: Misfit) -> Array:
         return np.asarray(getattr(misfit, _SHOWN_BY.get(self.kind, "velocity")))

@@ -40,8 +40,9 @@ def explanations(
     if broken is Break.NONE:
         return []
     # A restart forgets a reset of the attitude too.
-    old = present._replace(X_SB=spec.X_SB, R_WW=None) if broken is Break.RESTART else present
-    new = [] if spec.fixed_world else [_joined(fit, old, spec, not upright or old != present)]
+    forgets = broken is Break.RESTART and not upright
+    old = present._replace(X_SB=spec.X_SB, R_WW=None) if forgets else present
+    new = [] if spec.fixed_world else [_joined(fit, old, spec, not upright)]
     if upright:
         return new
     sure, unsure = _new_bodies(fit, present, spec)

@@ -125,7 +125,7 @@ class Hold:
             shown = fit.misfit(worlds[0])._replace(velocity=misfit.velocity)
             # Over a shorter time, one step would pass for a great speed.
             if 2 * fit.seconds * SECOND >= LONG_BASELINE:
-                self.accusation = self.accusation.seen_again(shown)
+                self.accusation = self.accusation.seen_again(shown, fit.sigmas)
             independent = self._guided or not self.accusation.by_witness
             disproved = long and independent and self.accusation.disproved(shown, fit.sigmas)
             if not (fits and (disproved or bump or world in worlds[1:] or (long and grounded))):
@@ -141,7 +141,7 @@ class Hold:
                 self._bank.fall_back(start)
                 self.interrupt(Break.NONE, pose.stamp, None)
             elif ratio > 1:
-                self._suspect(misfit, pose.stamp)
+                self._suspect(misfit, fit)
             return None
         self._suspicion = None
         if bump:
@@ -159,13 +159,12 @@ class Hold:
         too_soon = stamp - self._since < 3 * BASELINE and self._unseen_bump(stamp) > KNOWN_VELOCITY
         return bool(self.accusation) and not too_soon
 
-    def _suspect(self, misfit: Misfit, stamp: int) -> None:
+    def _suspect(self, misfit: Misfit, fit: Fit) -> None:
         """A jump may take a few poses, so a wrong velocity must last to become an accusation."""
-        since, speed = (
-            self._suspicion[0] if self._suspicion else stamp,
-            math.hypot(*misfit.velocity),
-        )
-        self._suspicion = since, Accusation(_SLIDES.kind, vector(misfit.velocity / speed), speed)
+        stamp, direction = fit.last.stamp, vector(misfit.velocity / math.hypot(*misfit.velocity))
+        since = self._suspicion[0] if self._suspicion else stamp
+        accusation = Accusation(_SLIDES.kind, direction, 0.0).seen_again(misfit, fit.sigmas)
+        self._suspicion = since, accusation
         if stamp - since >= LONG_BASELINE - BASELINE:
             self._confirm_suspicion()
 

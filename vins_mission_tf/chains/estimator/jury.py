@@ -15,7 +15,7 @@ from .bank import Alarm, FilterBank
 from .filter import Filter
 from .kalman import VELOCITY
 from .leaning import Leaning, Voice
-from .model import MAX_COAST_AGE, MAX_TESTED_AGE
+from .model import GATE, MAX_COAST_AGE, MAX_TESTED_AGE
 from .predictor import Motion
 from .ruling import Ruling, convinces, rule
 from .witnesses import Witness
@@ -129,6 +129,8 @@ class Jury:
         self, quantity: Quantity, bank: FilterBank, filter: Filter, stamp: int
     ) -> Alarm | None:
         """Among gusts, or just after a hole, no witness is as sharp as the IMU's own leaning."""
+        if filter.imu is None:
+            return None
         leaning, starts = self.leanings[quantity], filter.kalman.starts
 
         def others() -> Iterator[Voice]:
@@ -141,11 +143,15 @@ class Jury:
 
         ages, imu = np.maximum(stamp - np.array(starts), 1), leaning.voices(filter)[1]
         seconds = ages / SECOND
-        metres = imu.fault / quantity.added_by_runaway(seconds) * seconds**2 / 2
+        added = quantity.added_by_runaway(seconds)
+        metres = imu.fault / added * seconds**2 / 2
+        # Its good record says nothing about vibration that has only just begun.
+        shaken = GATE * added * filter.imu.vibration / np.sqrt(seconds)
+        imu = imu._replace(limit=np.maximum(imu.limit, shaken))
         # An older coast would count the miss with which the odometry was taken back.
         tested = (ages > LEAST_AGE) & (ages < min(MAX_TESTED_AGE, stamp - self._resumed))
         sure = (tested & (abs(metres) ** 2 > bank.floors[0]) & convinces(imu, others()))[1:]
-        if not (sure.any() and filter.imu):
+        if not sure.any():
             return None
         row = 1 + int(((abs(imu.fault) / imu.limit)[1:] * sure).argmax())
         detail = f"the odometry has strayed {abs(metres[row]):.2f} m in {seconds[row]:.1f} s"
