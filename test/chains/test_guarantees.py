@@ -30,6 +30,7 @@ def test_a_drawn_sequence_holds_all_five(seed):
         pytest.param(1462, id="gusts long before a hole"),
         pytest.param(3319, id="a new body lands at its origin in an outage"),
         pytest.param(3583, id="vibration begins after a calm hover"),
+        pytest.param(5632, id="a coast drifts the way of a slide, and then lands"),
         pytest.param(992, id="a step of pressure on the ground"),
     ],
 )

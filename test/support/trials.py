@@ -154,6 +154,8 @@ class Trial:
             topic: lists[f"/{estimator}" if topic == ODOMETRY else topic] for topic in EVERY_INPUT
         }
         first, last = data[ODOMETRY][0][0], data[ODOMETRY][-1][0]
+        if last - first <= (20 + after) * SECOND:
+            raise NotApplicable
         self.start = self.random.randrange(first + 20 * SECOND, last - int(after * SECOND))
         self.parameters = {
             "vins.pose_of": "aircraft",

@@ -36,14 +36,16 @@ class Accusation(NamedTuple):
         return Accusation(alarm.kind, direction, size, bool(alarm.witness))
 
     def seen_again(self, misfit: Misfit, sigmas: Misfit) -> "Accusation":
-        size = float(self._part(misfit) @ self.direction)
-        return self._replace(size=size, sigma=self._sigma(sigmas)) if size > self.size else self
+        """What a vague coast shows may be its own drift, so a sigma is taken off each."""
+        size, sigma = float(self._part(misfit) @ self.direction), self._sigma(sigmas)
+        larger = size - sigma > self.size - self.sigma or not self.size
+        return self._replace(size=size, sigma=sigma) if larger else self
 
     def disproved(self, misfit: Misfit, sigmas: Misfit) -> bool:
         """Whether most of it has gone, going by a coast that is still sharp enough to show it."""
         left, sigma = abs(float(self._part(misfit) @ self.direction)), self._sigma(sigmas)
         # Only what the coast has strayed since then could hide it.
-        strayed = math.sqrt(max(sigma**2 - self.sigma**2, (sigma / 2) ** 2))
+        strayed = math.sqrt(max(abs(sigma**2 - self.sigma**2), (sigma / 2) ** 2))
         return self.size - left > max(2 * left, (GATE - 1) * strayed)
 
     def _sigma(self, sigmas: Misfit) -> float:
