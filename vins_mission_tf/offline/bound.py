@@ -7,8 +7,10 @@ import numpy as np
 
 from ..chains.alignment import AlignmentChain
 from ..chains.chain import Every
+from ..chains.mission.assessment import SETTLING
+from ..chains.mission.state import State
 from ..chains.verdict import HORIZON_S, Bound, Limit
-from ..samples import SECOND
+from ..samples import NEVER, SECOND
 
 # Figures are for the worst tenth of the time, so that one bad moment does not decide.
 WORST_PERCENTILE = 90
@@ -27,9 +29,14 @@ class BoundWatch:
     def __init__(self, chain: AlignmentChain) -> None:
         self._chain, self._timer = chain, Every(SECOND // 4)
         self._limits: tuple[Counter[Limit], Counter[Limit]] = Counter(), Counter()
+        self._held_at = NEVER
 
     def tick(self, now: int) -> None:
-        if self._timer.due(now) and (bound := self._chain.bound()):
+        """The seconds after an outage are left out, since they say nothing about the IMU's link."""
+        if self._chain.state is not State.READY:
+            self._held_at = now
+        settled = now - self._held_at > SETTLING
+        if settled and self._timer.due(now) and (bound := self._chain.bound()):
             for counts, (acceleration, witness) in zip(self._limits, bound, strict=True):
                 counts[Limit(round(acceleration, 2), witness)] += 1
 
