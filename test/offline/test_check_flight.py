@@ -87,7 +87,9 @@ def test_a_link_that_blinds_the_monitor_is_a_no_go(judge, rewrites, key, size, w
 
 def test_a_second_imu_makes_up_for_the_holes(judge):
     verdict = judge(bench() | lone_imu(links.holes(0.2, 0.7)))
-    assert (kinds(verdict), verdict["smallest_runaway"] < 0.6) == ([], True)
+    unbroken = judge(bench())
+    assert kinds(verdict) == []
+    assert verdict["smallest_runaway"] == pytest.approx(unbroken["smallest_runaway"], rel=0.2)
 
 
 def test_flaws_that_cost_little_are_stated_and_pass(judge):
