@@ -1,5 +1,6 @@
 """The one trial: before the first latch, on the way back, and after a crash."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -78,8 +79,10 @@ def take_back(bank: FilterBank, before: World, comeback: Comeback) -> Observatio
             filter.kalman.pass_attitude_error_to_tilt()
         # The misfit is a mean over the baseline, in which the coast's velocity has wandered.
         then, now = (filter.expect(one.stamp).velocity_variance for one in (fit.first, fit.last))
-        wander = abs(now - then) + (model.FORCE_BIAS * fit.seconds) ** 2
         _, attitude, velocity = fit.misfit(world, filter)
+        # After a hole the coast may be far off level, and so have taken gravity for acceleration.
+        false_force = model.FORCE_BIAS + G * math.hypot(*attitude[:2])
+        wander = abs(now - then) + (false_force * fit.seconds) ** 2
         variances = [filter.tremor.sigma**2 + pose.blur[1] ** 2, fit.velocity_noise**2 + wander]
         residual, H = np.concatenate((attitude, velocity)), IDENTITY[ATTITUDE.start : VELOCITY.stop]
         filter.take(Measurement(residual, H, np.repeat(variances, 3)), coasts_too=False)
