@@ -7,6 +7,7 @@ from support.faulty import armed_from, cruise, put
 from support.field_rows import FIELD
 from support.run import Run
 from support.scene import move, part, seconds
+from support.trial_rows import ROWS as TRIALS
 from support.witness_rows import ROWS, Row, runaway, windy
 from vins_mission_tf.chains.estimator import jury
 from vins_mission_tf.offline.logs import ESTIMATE
@@ -69,3 +70,9 @@ def test_among_gusts_an_imu_that_has_proved_good_stops_what_the_test_ratio_passe
     assert row.failures(row.fly(1)) == []
     monkeypatch.setattr(jury, "LEAST_AGE", 60 * SECOND)
     assert "never stopped" in row.failures(row.fly(1))
+
+
+@needs_data
+def test_a_hole_in_brisk_flight_leaves_no_false_tilt():
+    (row,) = (row for row in TRIALS if row.name.startswith("Every input lost"))
+    assert row.failures(row.fly(2, ("V1_03", "pls_vio"))) == []
