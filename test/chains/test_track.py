@@ -10,6 +10,7 @@ from vins_mission_tf.chains.estimator.accusation import Accusation
 from vins_mission_tf.chains.estimator.bank import Alarm
 from vins_mission_tf.chains.estimator.explanations import Break
 from vins_mission_tf.chains.estimator.fit import Misfit
+from vins_mission_tf.chains.estimator.hold import GAP
 from vins_mission_tf.chains.estimator.kalman import ATTITUDE, POSITION, VELOCITY
 from vins_mission_tf.chains.estimator.trial import Trial, take_back
 from vins_mission_tf.events import EventKind
@@ -228,3 +229,16 @@ def test_only_what_the_coast_has_strayed_since_an_accusation_could_hide_it(sigma
 
     accusation = Accusation(EventKind.RUNAWAY, NORTH, 0.0).seen_again(north(1), north(sigma_then))
     assert accusation.disproved(north(0), north(0.4)) == cleared
+
+
+@pytest.mark.parametrize(("broken", "is_back"), [(Break.NONE, True), (Break.GAP, False)])
+def test_an_odometry_is_back_until_its_next_gap(broken, is_back):
+    held = after(Break.GAP)
+    held.hear(moving(2.0), end=0.4)
+    held.hold.interrupt(broken, at(0.4))
+    assert held.hold.is_back == is_back
+
+
+def test_a_gap_undoes_a_trial_only_after_a_failure():
+    trials = (Trial(at(0), 0, GAP, [WORLD], held.hold) for held in (Held(), accused(2.0)))
+    assert [trial.stands(GAP) for trial in trials] == [True, False]

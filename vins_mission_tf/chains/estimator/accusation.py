@@ -38,7 +38,7 @@ class Accusation(NamedTuple):
     def seen_again(self, misfit: Misfit, sigmas: Misfit) -> "Accusation":
         """What a vague coast shows may be its own drift, so a sigma is taken off each."""
         size, sigma = float(self._part(misfit) @ self.direction), self._sigma(sigmas)
-        larger = size - sigma > self.size - self.sigma or not self.size
+        larger = size - sigma > self.size - self.sigma
         return self._replace(size=size, sigma=sigma) if larger else self
 
     def disproved(self, misfit: Misfit, sigmas: Misfit) -> bool:
