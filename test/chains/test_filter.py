@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 
 from support.faulty import cruise, put
 from support.scene import changed, part, rpy, stamp, without
-from vins_mission_tf.chains.estimator.bank import PoseTest
 from vins_mission_tf.chains.estimator.filter import Filter
+from vins_mission_tf.chains.estimator.gate import PoseTest
 from vins_mission_tf.chains.estimator.jitter import OF_POSITION, Jitter
 from vins_mission_tf.chains.estimator.kalman import SIZE, Kalman, Measurement
 from vins_mission_tf.chains.sensing.sensors import Sensors

@@ -1,5 +1,6 @@
 """The five guarantees, on a few drawn sequences of faults. bench/guarantees.py draws thousands."""
 
+import numpy as np
 import pytest
 
 from support.guarantees import failure, judge, shrink
@@ -10,6 +11,7 @@ from vins_mission_tf.chains.estimator.track import Track
 from vins_mission_tf.chains.mission import frames
 
 EAST = (1.0, 0.0, 0.0)
+NO_MISFIT = explanations.Misfit(*np.zeros((3, 3)))
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -32,6 +34,13 @@ def test_a_drawn_sequence_holds_all_five(seed):
         pytest.param(3583, id="vibration begins after a calm hover"),
         pytest.param(5632, id="a coast drifts the way of a slide, and then lands"),
         pytest.param(992, id="a step of pressure on the ground"),
+        pytest.param(7225, id="a slide beside a backup fits an old coast by chance"),
+        pytest.param(5892, id="a crash comes while a slide is only suspected"),
+        pytest.param(5452, id="a slide begins just before an outage"),
+        pytest.param(8835, id="a slide begins in a long outage"),
+        pytest.param(5882, id="a vague coast overrates a slide, and a landing shows its size"),
+        pytest.param(8596, id="a jump lands near an earlier world"),
+        pytest.param(9769, id="a runaway that a witness has stopped slows the odometry down"),
     ],
 )
 def test_a_hard_sequence_holds_all_five(seed):
@@ -60,7 +69,7 @@ def flight(*faults):
     [
         ("1", flight(("runaway", 12, 0, 2)), (Track, "update", believe)),
         ("2", flight(("outage", 9, 12, 1)), (explanations, "_TOLERANCES", {1: 1 / 16})),
-        ("3", flight(("jump", 12, 0, 3)), (explanations.Fit, "matches", lambda *_: (True, True))),
+        ("3", flight(("jump", 12, 0, 3)), (explanations.Fit, "misfit", lambda *_: NO_MISFIT)),
         ("4", flight(("slide", 8, 0, 1.5)), (accusation.Accusation, "disproved", lambda *_: True)),
         ("5", flight(("restart", 9, 8, 1)), (frames.Frames, "begin_local", lambda *_: None)),
     ],

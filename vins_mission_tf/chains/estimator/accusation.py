@@ -11,7 +11,7 @@ from ...geometry.vector import norm, scale
 from ...samples import SECOND
 from .bank import Alarm
 from .fit import Misfit
-from .model import GATE
+from .model import GATE, KNOWN_VELOCITY
 
 # The field of `Misfit` that shows a fault. For all other kinds it is the velocity.
 _SHOWN_BY = {EventKind.ROTATION: "attitude", EventKind.FROZEN: "position"}
@@ -39,7 +39,9 @@ class Accusation(NamedTuple):
         """What a vague coast shows may be its own drift, so a sigma is taken off each."""
         size, sigma = float(self._part(misfit) @ self.direction), self._sigma(sigmas)
         larger = size - sigma > self.size - self.sigma
-        return self._replace(size=size, sigma=sigma) if larger else self
+        # A much sharper one that still shows the fault knows its size better.
+        sharper = 2 * sigma < self.sigma and abs(size) > max(GATE * sigma, KNOWN_VELOCITY)
+        return self._replace(size=abs(size), sigma=sigma) if larger or sharper else self
 
     def disproved(self, misfit: Misfit, sigmas: Misfit) -> bool:
         """Whether most of it has gone, going by a coast that is still sharp enough to show it."""

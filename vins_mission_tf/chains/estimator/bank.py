@@ -15,6 +15,7 @@ from ..sensing import MAX_GAP, ImuFrontEnd
 from ..sensing.sensors import Sensors
 from . import model
 from .filter import Filter
+from .gate import PoseTest
 from .kalman import ATTITUDE, MEASURED, POSITION, VELOCITY
 from .model import ATTITUDE_GATE, FILTER_PERIOD, GATE, MAX_TILT_ERROR
 from .predictor import Reference
@@ -23,8 +24,6 @@ from .predictor import Reference
 MAX_WAIT = SECOND
 
 SQUARED_GATES = np.array([GATE**2] * 3 + [ATTITUDE_GATE**2] * 3)
-# Multiplying by this sums six values into two: the position's and the attitude's.
-_SUM_HALVES = np.repeat(np.eye(2), 3, axis=0)
 
 
 class Observation(NamedTuple):
@@ -34,26 +33,6 @@ class Observation(NamedTuple):
     X_OB: Pose
     blur: tuple[float, float] = (0.0, 0.0)
     step: Array | None = None
-
-
-class PoseTest(NamedTuple):
-    """A pose against a coast, or against many: six residuals, and the squares of their limits."""
-
-    residual: Array
-    limits: Array
-
-    def ratios(self) -> Array:
-        """The test ratios of the position and of the attitude. Above 1, the pose fails."""
-        return np.asarray((self.residual * self.residual / self.limits) @ _SUM_HALVES)
-
-    def of(self, row: int) -> "PoseTest":
-        return PoseTest(self.residual[row], self.limits[row])
-
-    def contradicts(self, other: "PoseTest") -> bool:
-        """Whether this coast fits the pose, and is certain enough to rule out the other coast."""
-        to_pose = self.ratios().max()
-        to_other = PoseTest(self.residual - other.residual, self.limits).ratios().max()
-        return bool(to_pose < 1 and math.sqrt(to_other) - math.sqrt(to_pose) > 0.5)
 
 
 class Alarm(NamedTuple):

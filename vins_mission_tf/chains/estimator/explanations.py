@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from ...settings.odometry import OdometrySpec
 from .fit import Fit, Misfit
-from .model import GATE, KNOWN_VELOCITY, MAX_ANGLE_STEP, MAX_DRIFT
+from .model import GATE, KNOWN_VELOCITY, MAX_ANGLE_STEP, MAX_BRIDGE_ERROR, MAX_DRIFT
 from .world import World
 
 
@@ -91,7 +91,9 @@ def _is_back(fit: Fit, rival: World, present: World) -> bool:
     """The joins since that world have put their own error into the coast."""
     misfit = fit.misfit(rival)
     added = math.sqrt(max(present.position_variance - rival.position_variance, 0.0))
-    kept = max(1 - GATE * added / (math.hypot(*misfit.position) or 1), 0.0)
+    # With more allowed, any jump might land near that world by chance.
+    allowed = min(GATE * added, MAX_BRIDGE_ERROR)
+    kept = max(1 - allowed / (math.hypot(*misfit.position) or 1), 0.0)
     return all(fit.matches(misfit._replace(position=misfit.position * kept), 1 / 2))
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from ...geometry import Array, Pose, Vector
 from ...geometry.vector import ZERO, add, add_scaled, dot, norm, scale, sub, vector
 from ...samples import SECOND
-from .bank import FilterBank, Observation, PoseTest, difference
+from .bank import FilterBank, Observation, difference
 from .filter import Filter
+from .gate import PoseTest
 from .kalman import ATTITUDE, POSITION, VELOCITY
 from .model import (
     GATE,
@@ -89,6 +90,12 @@ class Fit:
         position = min(misfit.position, self.unexplained(misfit), key=np.linalg.norm)
         ratios = PoseTest(np.concatenate([position, misfit.attitude]), self._limits).ratios()
         return bool(ratios[0] <= 1), bool(ratios[1] <= 1)
+
+    def slides(self, misfit: Misfit) -> bool:
+        """Whether the velocity is wrong: by itself, or since nothing else explains the position."""
+        steady = misfit._replace(velocity=np.zeros(3))
+        strayed = self.passes(misfit)[0] and not self.passes(steady)[0]
+        return strayed or math.hypot(*(misfit.velocity / self.velocity_limits())) > 1
 
     def matches(self, misfit: Misfit, share: float) -> tuple[bool, bool]:
         """Whether each is within one sigma and this share of a healthy step, and of no more."""

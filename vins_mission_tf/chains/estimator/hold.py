@@ -86,6 +86,9 @@ class Hold:
             accusation = accusation._replace(size=min(accusation.size, self._cleared.size))
         self.accusation, self.has_failed = accusation, True
 
+    def accusation_after_a_gap(self) -> Accusation | None:
+        return self._suspicion[1] if self._suspicion else self.accusation
+
     def interrupt(self, broken: Break, stamp: int, unheard_s: float | None = 0.0) -> None:
         """A new baseline begins. See `Fit` for `unheard_s`; with None, it cannot be a restart."""
         if broken is Break.GAP:
@@ -117,9 +120,8 @@ class Hold:
             return None
         world = found[0] if found else self._astray(fit, worlds[0])
         misfit = fit.misfit(world)
-        ratio = math.hypot(*(misfit.velocity / fit.velocity_limits()))
-        bump = long and self._bumped(fit, misfit)
-        fits = (ratio <= 1 or bump) and fit.passes(misfit)[1] and self._plausible(fit, world)
+        slides, bump = fit.slides(misfit), long and self._bumped(fit, misfit)
+        fits = (bump or not slides) and fit.passes(misfit)[1] and self._plausible(fit, world)
 
         if self.accusation:
             shown = fit.misfit(worlds[0])._replace(velocity=misfit.velocity)
@@ -135,18 +137,17 @@ class Hold:
                 # Rest shows that it is right now, but not that it is still where it was.
                 return Comeback([self._astray(fit, world)], fit, True, False)
         elif not fits:
-            misled = self.broken is Break.RESTART or self._guided
-            if ratio > 1 and misled and (start := fit.coast_that_fits(misfit)):
-                # The filters had learnt from a fault that made it restart, or from a bad guide.
+            if slides and (start := fit.coast_that_fits(misfit)) and self._was_misled(start):
                 self._bank.fall_back(start)
                 self.interrupt(Break.NONE, pose.stamp, None)
-            elif ratio > 1:
+            elif slides:
                 self._suspect(misfit, fit)
             return None
         self._suspicion = None
         if bump:
             return Comeback(worlds[:1], fit, True, bump)
-        if not (found or self._is_far(fit, worlds[0]) or grounded):
+        far = math.hypot(*fit.misfit(worlds[0]).position) > NEAR_MISS * spec.max_step
+        if not (found or (far and not spec.fixed_world) or grounded):
             return None
         off = math.hypot(*misfit.velocity) > math.hypot(model.SUSPECT_SPEED, fit.velocity_noise)
         proven = grounded or not (self.has_failed or off)
@@ -158,6 +159,11 @@ class Hold:
             return bool(self.accusation) and not self._bumped(self.fit, self.fit.misfit(world))
         too_soon = stamp - self._since < 3 * BASELINE and self._unseen_bump(stamp) > KNOWN_VELOCITY
         return bool(self.accusation) and not too_soon
+
+    def _was_misled(self, since: int) -> bool:
+        """Whether the filters may have learnt from a bad guide, or a fault that made it restart."""
+        guided = self._guided and since > self._since - 2 * model.COAST_PERIOD
+        return guided or self.broken is Break.RESTART
 
     def _suspect(self, misfit: Misfit, fit: Fit) -> None:
         """A jump may take a few poses, so a wrong velocity must last to become an accusation."""
@@ -206,10 +212,6 @@ class Hold:
         """Off the coast with no step or gap to show for it. It can feed L, but is not in M."""
         turned = not fit.passes(fit.misfit(world))[1]
         return fit.joined(world, self._spec.level, turned).adrift(fit.last.stamp)
-
-    def _is_far(self, fit: Fit, world: World) -> bool:
-        far = math.hypot(*fit.misfit(world).position) > NEAR_MISS * self._spec.max_step
-        return far and not self._spec.fixed_world
 
     def _jumps(self, pose: HeldPose) -> bool:
         """A step, as seen without a filter: the odometry leaves its own path."""

@@ -53,7 +53,7 @@ def save_track(track: Track, sensors: Sensors) -> SavedTrack:
         hold.course if hold else track.course(),
         hold.doubt if hold else GAP,
         hold.broken if hold else Break.NONE,
-        hold.accusation if hold else None,
+        hold.accusation_after_a_gap() if hold else None,
         [witness.save() for witness in track.jury.witnesses],
         track.jury.ground,
     )

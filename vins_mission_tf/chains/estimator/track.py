@@ -192,7 +192,8 @@ class Track:
             self.alarmed_at, self.trusted_until = stamp, alarm.start
         hold.interrupt(Break.STEP if alarm.kind is EventKind.DRIFT else Break.NONE, stamp, None)
         hold.accuse(accusation)
-        hold.speed_lost = speed_lost(self.source, alarm.start, stamp)
+        # A bump can pass an IMU by, but not a witness.
+        hold.speed_lost = 0.0 if alarm.witness else speed_lost(self.source, alarm.start, stamp)
         if alarm.witness:
             self.jury.mend(self.bank, stamp, self.follower.motion, alarm)
 

@@ -60,10 +60,10 @@ class Drag(Witness):
         noise = imu.vibration * math.sqrt(SECOND / (leg.end - leg.start))
         force = level(leg.R_OB.apply((x, y, 0.0)))
         a = level(leg.a)
-        self._pushing += ((force * a.conjugate()).real - self._pushing) / MEMORY
-        self._accelerating += (abs(a) ** 2 - self._accelerating) / MEMORY
         # The filter's acceleration has the same vibration in it as the force.
-        if self._pushing - noise**2 > (self._accelerating + LEAST_ACCELERATION**2) / 2:
+        self._pushing += ((force * a.conjugate()).real - noise**2 - self._pushing) / MEMORY
+        self._accelerating += (abs(a) ** 2 - self._accelerating) / MEMORY
+        if self._pushing > (self._accelerating + LEAST_ACCELERATION**2) / 2:
             return "this vehicle accelerates without leaning"
         return Statement(force, (level(in_rotor_plane), level(nose)), noise)
 
