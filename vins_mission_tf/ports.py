@@ -157,6 +157,7 @@ class StampedInput(Input[T]):
     gaps: int = 0
     time_offset: int = 0
     """Added to each stamp."""
+    _first_step: int = 0
 
     @property
     def stamp(self) -> int:
@@ -171,9 +172,12 @@ class StampedInput(Input[T]):
             self.drop(str(error))
             return
         if last and (step := stamp - last) > 0:
-            period = self.period or step
-            if step > GAP_IN_PERIODS * period:
-                self.gaps += 1
-                step = int(GAP_IN_PERIODS * period)
-            self.period = period + 0.05 * (step - period)
+            # Either of the first two intervals may be a gap.
+            if period := self.period or min(step, self._first_step):
+                if step > GAP_IN_PERIODS * period:
+                    self.gaps += 1
+                    step = int(GAP_IN_PERIODS * period)
+                self.period = period + 0.05 * (step - period)
+            else:
+                self._first_step = step
         Input.deliver(self, sample if stamp == sample.stamp else sample._replace(stamp=stamp), now)

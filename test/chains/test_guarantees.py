@@ -41,6 +41,8 @@ def test_a_drawn_sequence_holds_all_five(seed):
         pytest.param(5882, id="a vague coast overrates a slide, and a landing shows its size"),
         pytest.param(8596, id="a jump lands near an earlier world"),
         pytest.param(9769, id="a runaway that a witness has stopped slows the odometry down"),
+        pytest.param(8488, id="one pose comes between a crash and a restart"),
+        pytest.param(7472, id="a rover shakes"),
     ],
 )
 def test_a_hard_sequence_holds_all_five(seed):

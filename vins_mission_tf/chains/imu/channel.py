@@ -45,8 +45,8 @@ class Channel:
 
     def tune(self) -> None:
         """Fits the lever arm's smoothing to the IMU's present noise."""
-        if self._lever and (block := self.imu.block):
-            dt = self.imu.input.period / SECOND
+        dt = self.imu.input.period / SECOND
+        if self._lever and dt and (block := self.imu.block):
             self._lever.tune(
                 block.rate_noise / math.sqrt(dt), block.force_noise / math.sqrt(dt), dt
             )

@@ -94,7 +94,7 @@ class OdometrySource:
 
     def _stale_by(self, stamp: int, interval: int) -> int:
         """The first pose after a stall may be as old as the stall, under a fresh stamp."""
-        period = self.input.period
+        period = self.input.period or max(interval, 0)
         if self._staleness > RESTART_GAP // 4 and interval < period / GAP_IN_PERIODS:
             self.raced = stamp
         left = self._staleness * math.exp(-max(interval, 0) / CATCHING_UP)
