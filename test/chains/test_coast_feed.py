@@ -47,6 +47,14 @@ def test_it_has_the_true_velocity(feed, acceleration):
     assert np.linalg.norm(velocities - TRUE_VELOCITY, axis=1).max() < 0.5
 
 
+def test_it_follows_a_slide_that_was_first_taken_for_a_jump():
+    scene = cruise(duration=12)
+    run = fly(scene, put(scene.streams(), 6, runaway(NORTH, speed=20.0)), autopilot__feed="mavros")
+    assert run.events("jump")
+    assert 8.5 < seconds(run.sent[MAVROS_FEED][-1].stamp) < 9.2
+    assert abs(run.sent[MAVROS_FEED][-1].pose.p[1]) < 0.3
+
+
 def test_it_steps_by_a_metre_at_most():
     _, _, fed = caught(guard__max_step=3.0)
     assert fed[0].pose.p[1] > 1.5

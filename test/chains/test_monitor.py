@@ -223,6 +223,12 @@ def test_a_slow_drift_is_a_fault_only_while_disarmed():
         assert kinds(run) == alarms
 
 
+def test_a_quick_slide_while_disarmed_is_named_a_drift():
+    scene = cruise(position=move((0, 0, 0)), duration=8)
+    data = put(scene.streams(), 4, runaway(NORTH, speed=20.0)) | armed_from(99)
+    assert kinds(fly(scene, part(data, 0, 8), autopilot__armed_topic="/armed"))[0] == "drift"
+
+
 # Without any IMU.
 
 

@@ -14,7 +14,7 @@ from vins_mission_tf.chains.estimator.hold import GAP
 from vins_mission_tf.chains.estimator.kalman import ATTITUDE, POSITION, VELOCITY
 from vins_mission_tf.chains.estimator.trial import Trial, take_back
 from vins_mission_tf.events import EventKind
-from vins_mission_tf.geometry import Pose
+from vins_mission_tf.geometry import Pose, Rotation
 from vins_mission_tf.offline.simulation import odometry_faults
 from vins_mission_tf.offline.simulation.sensors import BACKUP, ODOMETRY
 
@@ -127,6 +127,22 @@ def test_a_far_miss_goes_on_adrift_and_is_turned_only_if_it_must_be(yaw_deg, tur
     assert world.X_OW.R.rpy_deg() == pytest.approx((0, 0, turn_deg))
 
 
+@pytest.mark.parametrize(("speed", "shown"), [(0.1, False), (0.5, True)])
+def test_it_takes_some_speed_to_show_that_the_world_has_turned(speed, shown):
+    about = Rotation.from_rpy_deg(0.0, 0.0, 180.0)
+    turned = WORLD._replace(X_OW=Pose((40.0, 0.0, 0.0), about), X_SB=Pose(R=about))
+    held = after(Break.GAP, coast=moving(speed), rivals=[turned])
+    assert held.hear(moving(-speed)).worlds == [turned if shown else WORLD]
+
+
+@pytest.mark.parametrize(("unheard_s", "broken"), [(0.0, Break.RESTART), (1.0, Break.GAP)])
+def test_after_a_hole_in_everything_the_aircraft_may_have_flown_to_the_origin(unheard_s, broken):
+    held = Held(coast=lambda t: Pose())
+    held.hold.interrupt(Break.GAP, at(0), unheard_s)
+    held.hear(lambda t: Pose())
+    assert held.hold.broken is broken
+
+
 def test_speed_is_no_step_while_held():
     held = accused(8.0)
     held.hear(moving(8.0), end=1.0)
@@ -211,6 +227,7 @@ def test_a_backup_places_the_coast_so_a_slide_that_has_ended_is_joined_to_the_fr
     data = put(data, 8, slide) | {BACKUP: without(data[ODOMETRY], 14)}
     run = fly(scene, data, backup__topic=BACKUP)
     assert (run.status().values["odometry in use"], run.events("lost")) == (ODOMETRY, [])
+    assert len(run.events("reset")) == 1
     assert seconds(run.sent["odometry"][-1].stamp) == pytest.approx(17.9)
     assert worst_error(run, scene) < 1
 
