@@ -43,6 +43,7 @@ def test_a_drawn_sequence_holds_all_five(seed):
         pytest.param(9769, id="a runaway that a witness has stopped slows the odometry down"),
         pytest.param(8488, id="one pose comes between a crash and a restart"),
         pytest.param(7472, id="a rover shakes"),
+        pytest.param(13145, id="the odometry freezes while our process is down"),
     ],
 )
 def test_a_hard_sequence_holds_all_five(seed):

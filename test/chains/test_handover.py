@@ -160,7 +160,7 @@ def test_without_an_arming_topic_a_steady_hover_is_not_taken_for_the_ground():
 
 
 @pytest.mark.parametrize(
-    ("begins", "motors", "wait"), [(0, True, 1.3), (7, False, 1.4), (7, True, 4.3)]
+    ("begins", "motors", "wait"), [(0, True, 1.3), (7, False, 1.5), (7, True, 4.3)]
 )
 def test_old_state_does_not_block_a_start_on_the_ground(begins, motors, wait):
     first = process(FLIGHT).feed(part(DATA, 0, 6))

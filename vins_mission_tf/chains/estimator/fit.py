@@ -123,6 +123,11 @@ class Fit:
         """The odometry's, in its own world."""
         return scale(sub(self.last.X_WS.p, self.first.X_WS.p), 1 / self.seconds)
 
+    def may_be_frozen(self) -> bool:
+        """The pose repeats, and the IMU is not yet back for long enough to tell that from rest."""
+        imu = self.judge.imu
+        return self.first.X_WS == self.last.X_WS and bool(imu and imu.track.last and not imu.block)
+
     def motion_in(self, world: World) -> Motion:
         return Motion(world.place(self.last.X_WS), world.X_OW.R.apply(self.velocity()), ZERO)
 

@@ -223,14 +223,14 @@ class Hold:
         return shift > self._spec.max_step + blur + 2 * reach(seconds)
 
     def _plausible(self, fit: Fit, world: World) -> bool:
-        """Whether it is not too fast, and turns as the gyro does."""
+        """Whether it is neither too fast nor frozen, and turns as the gyro does."""
         then, now = (
             pose.expected[fit.judge].R @ world.place(pose.X_WS).R.inverse()
             for pose in (fit.first, fit.last)
         )
         noise = GATE * math.hypot(fit.judge.tremor.sigma, fit.first.blur[1], fit.last.blur[1])
         steady = not fit.judge.predictor or then.angle_to(now) <= MAX_ANGLE_STEP / 2 + noise
-        return steady and norm(fit.velocity()) <= self._spec.max_speed
+        return steady and norm(fit.velocity()) <= self._spec.max_speed and not fit.may_be_frozen()
 
     def _bumped(self, fit: Fit, misfit: Misfit) -> bool:
         """Whether it has stopped dead, as the aircraft may have between two of an IMU's samples."""
