@@ -93,9 +93,10 @@ class Fit:
 
     def slides(self, misfit: Misfit) -> bool:
         """Whether the velocity is wrong: by itself, or since nothing else explains the position."""
+        if math.hypot(*(misfit.velocity / self.velocity_limits())) > 1:
+            return True
         steady = misfit._replace(velocity=np.zeros(3))
-        strayed = self.passes(misfit)[0] and not self.passes(steady)[0]
-        return strayed or math.hypot(*(misfit.velocity / self.velocity_limits())) > 1
+        return not self.passes(steady)[0] and self.passes(misfit)[0]
 
     def matches(self, misfit: Misfit, share: float) -> tuple[bool, bool]:
         """Whether each is within one sigma and this share of a healthy step, and of no more."""
