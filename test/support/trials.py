@@ -264,9 +264,8 @@ class Outcome:
             self.angle_error = max([self.angle_error, *np.degrees(angles)])
         times = [time for time, _ in sent["odometry"] if trial.start - SECOND <= time < end]
         self.was_stopped = not times
-        self.silence = max(
-            np.diff([*(times or [trial.start]), trial.end]).max() / SECOND - trial.outage, 0.0
-        )
+        times = times or [trial.start]
+        self.silence = max(np.diff([*times, trial.end]).max() / SECOND - trial.outage, 0.0)
         self.lost = bool(run.events("lost")) or times[-1] < trial.end - SECOND
         self.words = " ".join(f"{event.kind}: {event.detail}" for event in run.host.events)
 
